@@ -5,10 +5,10 @@ from typing import Any
 
 from claimgraph.base_files import BaseContents, note_on
 from claimgraph.documents import Scanner
+from claimgraph.export_pages import naming_damage, pages_of
 from claimgraph_kernel.base.exported import LiveGraph
 from claimgraph_kernel.custody.exporting import MAGIC
-from claimgraph_kernel.custody.importing import DamagedError, ExportReader
-from claimgraph_kernel.errors import UsageError
+from claimgraph_kernel.custody.importing import ExportReader
 from claimgraph_kernel.instants import from_datetime
 
 
@@ -19,17 +19,10 @@ def is_export(first_value: Any) -> bool:
 def read_export(header: dict[str, Any], scanner: Scanner) -> BaseContents:
     """What holds in the export now. Only that is kept in memory, however long its history."""
     live = LiveGraph(from_datetime(datetime.now(UTC)))
-    try:
-        reader = ExportReader(header)
-        while scanner.peek():
-            if (page := reader.take(scanner.value())) is not None:
-                live.take(page)
-        if reader.checksum is None:
-            raise DamagedError("the file ends before its closing checksum, so it was cut")
+    with naming_damage(scanner, "loaded"):
+        for page in pages_of(ExportReader(header), scanner):
+            live.take(page)
         return contents_of(live)
-    except DamagedError as cause:
-        where = f"{scanner.name}, line {scanner.line}"
-        raise UsageError(f"{where}: {cause}; nothing was loaded", "damaged_export") from None
 
 
 def contents_of(live: LiveGraph) -> BaseContents:

@@ -3,15 +3,13 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from attrs import asdict, evolve, frozen
 
 from claimgraph.base_exports import is_export, read_export
 from claimgraph.base_files import BaseContents, BaseNote, note_on
 from claimgraph.cases.layers import Layers
-from claimgraph.documents import Scanner, Source, scanning
-from claimgraph.exporting import name_of
+from claimgraph.documents import Scanner, Source, name_of, scanning
 from claimgraph.hookspecs import BaseFormat
 from claimgraph.registry import Registry
 from claimgraph_kernel.base.load import BaseLoaded
@@ -32,7 +30,7 @@ def base_load(
     pot: Layers, source: Source, *, dry_run: bool = False, registry: Registry | None = None
 ) -> BaseReport:
     """Install or replace the base, from JSON-LD, a folder of it, or an export of a pot."""
-    name, formats = name_of(source, "the input"), (registry or Registry.installed()).base_formats
+    name, formats = name_of(source), (registry or Registry.installed()).base_formats
     # An empty name, such as a shell variable that was never set, is not the working folder.
     path = Path(source) if isinstance(source, str | os.PathLike) and source else None
     if path and path.is_dir():
@@ -54,7 +52,7 @@ def _read_file(source: Source, path: Path | None, formats: Sequence[BaseFormat])
         if path and path.suffix.lower() in suffixes and path.stat().st_size > MAX_PAYLOAD_BYTES:
             message = f"{scanner.name} has {path.stat().st_size:,} bytes, and the limit is 32 MiB"
             raise UsageError(f"{message}; split it into a folder of files", "base_too_large")
-        first = _first_value(scanner)
+        first = scanner.first()
         if is_export(first):
             return read_export(first, scanner)
         _refuse_more(scanner)
@@ -69,16 +67,16 @@ def _read_folder(folder: Path, formats: Sequence[BaseFormat]) -> BaseContents:
     suffixes = {path.suffix.lower() for path in files} & {one.suffix for one in formats}
     if len(suffixes) != 1:
         known = " or ".join(sorted(one.suffix for one in formats)) or _USUAL_SUFFIX
-        message = f"{name_of(folder, '')} must hold {known} files, all of one format"
+        message = f"{name_of(folder)} must hold {known} files, all of one format"
         raise UsageError(message, "invalid_base")
     wanted = {path: size for path, size in files.items() if path.suffix.lower() in suffixes}
     if (size := sum(wanted.values())) > MAX_FOLDER_BYTES:
-        message = f"{name_of(folder, '')} holds {size:,} bytes, and the limit is 256 MiB"
+        message = f"{name_of(folder)} holds {size:,} bytes, and the limit is 256 MiB"
         raise UsageError(message, "base_too_large")
     documents = {}
     for path in wanted:
         with scanning(path) as scanner:
-            documents[scanner.name] = _first_value(scanner)
+            documents[scanner.name] = scanner.first()
             _refuse_more(scanner)
     contents = _format(suffixes.pop(), formats).read(documents)
     if others := [str(path.relative_to(folder)) for path in files if path not in wanted]:
@@ -102,13 +100,7 @@ def _files_under(folder: Path) -> dict[Path, int]:
             found += (path for name in folders if (path := Path(place, name)).is_symlink())
         return {path: path.stat().st_size for path in sorted(found)}
     except OSError as cause:
-        raise UsageError(f"cannot read {name_of(cause.filename, '')}: {cause.strerror}") from cause
-
-
-def _first_value(scanner: Scanner) -> Any:
-    if not scanner.peek():
-        raise UsageError(f"{scanner.name} is empty: there is no JSON in it")
-    return scanner.value()
+        raise UsageError(f"cannot read {name_of(cause.filename)}: {cause.strerror}") from cause
 
 
 def _refuse_more(scanner: Scanner) -> None:

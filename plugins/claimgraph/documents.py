@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn, TextIO
 
@@ -20,12 +20,34 @@ _BLOCK = 1 << 16
 _GAP = re.compile(r"(?:[ \t\n\ufeff]+|#[^\n]*\n)*+")
 
 
+def name_of(source: Source, nameless: str = "the input") -> str:
+    """As a message or a result can show it, though a name may hold bytes that are not UTF-8."""
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", nameless)
+    return str(name).encode(errors="backslashreplace").decode()
+
+
+@contextmanager
+def reading_from(name: str) -> Iterator[None]:
+    """Blame this file for a failure to open or read it."""
+    try:
+        yield
+    except (OSError, ValueError) as cause:
+        why = getattr(cause, "strerror", None) or cause
+        raise UsageError(f"cannot read {name}: {why}") from cause
+
+
+def opened(source: Source) -> AbstractContextManager[BinaryIO]:
+    """A stream that was given open stays open."""
+    if not isinstance(source, str | os.PathLike):
+        return nullcontext(source)
+    with reading_from(name_of(source)):
+        return Path(source).open("rb")
+
+
 def read_payload(source: Source) -> Any:
     """The one JSON value in a file."""
     with scanning(source) as scanner:
-        if not scanner.peek():
-            raise UsageError(f"{scanner.name} is empty: there is no JSON in it")
-        value = scanner.value()
+        value = scanner.first()
         if scanner.peek():
             scanner.refuse("a second value starts here; for one per line, use bulk apply")
         return value
@@ -34,23 +56,17 @@ def read_payload(source: Source) -> Any:
 @contextmanager
 def scanning(source: Source) -> Iterator["Scanner"]:
     """Open UTF-8, UTF-16 or UTF-32, with or without a byte order mark, and any line ending."""
-    named = isinstance(source, str | os.PathLike)
-    name = str(source if named else getattr(source, "name", "the input"))
-    try:
-        stream = Path(name).open("rb") if isinstance(source, str | os.PathLike) else source  # noqa: SIM115
-    except (OSError, ValueError) as cause:
-        raise UsageError(f"cannot read {name}: {getattr(cause, 'strerror', cause)}") from cause
-    buffered = io.BufferedReader(stream)  # type: ignore[type-var]
-    encoding = json.detect_encoding(buffered.peek(4)[:4])
-    # Bytes that do not decode become surrogates, so that the scanner can name their line.
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
-    text = io.TextIOWrapper(buffered, encoding, errors)
-    try:
+    name = name_of(source)
+    with opened(source) as stream, ExitStack() as wrappers:  # which would close a given stream
+        with reading_from(name):
+            buffered = io.BufferedReader(stream)  # type: ignore[type-var]
+            wrappers.callback(buffered.detach)
+            encoding = json.detect_encoding(buffered.peek(4)[:4])
+        # Bytes that do not decode become surrogates, so that the scanner can name their line.
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
+        text = io.TextIOWrapper(buffered, encoding, errors)
+        wrappers.callback(text.detach)
         yield Scanner(text, name)
-    finally:
-        text.detach().detach()
-        if named:
-            stream.close()
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -90,6 +106,12 @@ class Scanner:
         if found := self.peek() == char:
             self._at += 1
         return found
+
+    def first(self) -> Any:
+        """The value that a file must start with."""
+        if not self.peek():
+            raise UsageError(f"{self.name} is empty: there is no JSON in it")
+        return self.value()
 
     def value(self) -> Any:
         self.peek()
@@ -135,10 +157,8 @@ class Scanner:
         pending = len(self._buffer) - self._at
         if pending > MAX_PAYLOAD_BYTES + 1:
             self.refuse("this passes the limit of 32 MiB for one payload or line")
-        try:
+        with reading_from(self.name):
             more = self._text.read(min(max(_BLOCK, 3 * pending), MAX_PAYLOAD_BYTES + 2 - pending))
-        except (OSError, UnicodeError) as cause:
-            raise UsageError(f"cannot read {self.name}: {cause}") from cause
         if not more.isascii() and (undecoded := re.search("[\ud800-\udfff]", more)):
             self._advance(len(self._buffer))
             self.line += more.count("\n", 0, undecoded.start())

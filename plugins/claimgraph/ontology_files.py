@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from claimgraph.documents import Source, read_payload
-from claimgraph.yaml_documents import name_of, read_yaml
+from claimgraph.documents import Source, name_of, read_payload
+from claimgraph.yaml_documents import read_yaml
 from claimgraph_kernel.errors import OntologyError, UsageError
 from claimgraph_kernel.ontology.coherence import IncoherentError
 from claimgraph_kernel.ontology.default import DEFAULT_ONTOLOGY

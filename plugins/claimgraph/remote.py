@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn, TypeVar, cast
 from urllib.parse import quote, urlencode
@@ -11,7 +10,7 @@ import orjson
 
 from claimgraph import exporting, importing
 from claimgraph.connection import SERVER_VARIABLE, Connection, PotInfo
-from claimgraph.documents import Source
+from claimgraph.documents import Source, name_of, opened, reading_from
 from claimgraph.ontology_files import read_ontology
 from claimgraph.pot import Pot
 from claimgraph.remote_protocol import (
@@ -204,14 +203,14 @@ class RemotePot(Pot):
                 if progress:
                     progress(reply.tell(), int(reply.headers.get("content-length", reply.tell())))
             told = orjson.loads(reply.headers.get(EXPORT_HEADER, ""))
-        location = exporting.name_of(destination, "the output")
+        location = name_of(destination, "the output")
         exported: Exported = result_from(reply.status, told | {"location": location}, Exported)
         return exported
 
     def import_from(self, source: Source, *, progress: Progress | None = None) -> Imported:
-        name = exporting.name_of(source, "the input")
-        with ExitStack() as stack:
-            blocks = _blocks(importing.opened(source, name, stack), name, progress)
+        name = name_of(source)
+        with opened(source) as stream:
+            blocks = _blocks(stream, name, progress)
             path = f"{self._path}/import?{_query({'name': name})}"
             reply = self._transport.upload(path, blocks, "application/octet-stream", writes=True)
         imported: Imported = result_from(*reply, Imported)
@@ -223,10 +222,8 @@ def _query(fields: dict[str, Any]) -> str:
 
 
 def _blocks(stream: BinaryIO, name: str, progress: Progress | None) -> Iterator[bytes]:
-    try:
+    with reading_from(name):
         report = importing.reporter(stream, progress)
         while block := stream.read(_BLOCK):
             yield block
             report()
-    except OSError as cause:
-        raise UsageError(f"cannot read {name}: {cause.strerror}") from cause

@@ -5,15 +5,13 @@ Only `true`, `false`, `null`, `~` and numbers that JSON would write alike are an
 """
 
 import json
-import os
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from attrs import Factory, define, frozen
 
-from claimgraph.documents import Source
+from claimgraph.documents import Source, name_of, opened, reading_from
 from claimgraph_kernel.errors import UsageError
 from claimgraph_kernel.jsonvalues import MAX_NESTING, child_path
 
@@ -44,9 +42,12 @@ class YamlDocument:
         return self.lines[path]
 
 
-def name_of(source: Source) -> str:
-    named = isinstance(source, str | os.PathLike)
-    return str(source if named else getattr(source, "name", "the input"))
+class YamlError(UsageError):
+    """A file is not YAML that can be read."""
+
+    def __init__(self, name: str, line: int | None, cause: str) -> None:
+        super().__init__(f"{name}, line {line}: {cause}" if line else f"{name}: {cause}")
+        self.line, self.cause = line, cause
 
 
 def read_yaml(source: Source) -> list[YamlDocument]:
@@ -63,26 +64,20 @@ def read_yaml(source: Source) -> list[YamlDocument]:
         cause = ", ".join(filter(None, (error.problem, error.context)))
     except yaml.reader.ReaderError as error:
         line, cause = text.encode().count(b"\n", 0, error.position) + 1, error.reason
-    raise UsageError(f"{name}, line {line}: this is not valid YAML: {cause}")
+    raise YamlError(name, line, f"this is not valid YAML: {cause}")
 
 
 def _text(source: Source, name: str) -> str:
-    try:
-        if isinstance(source, str | os.PathLike):
-            with Path(source).open("rb") as stream:
-                data = stream.read(MAX_BYTES + 1)
-        else:
-            data = source.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as cause:
-        raise UsageError(f"cannot read {name}: {getattr(cause, 'strerror', cause)}") from cause
+    with opened(source) as stream, reading_from(name):
+        data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise UsageError(f"{name} passes the limit of 4 MiB for a YAML file")
+        raise YamlError(name, None, "it passes the limit of 4 MiB for a YAML file")
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as cause:
         line = data.count(b"\n", 0, cause.start) + 1
         message = "this is not UTF-8 or UTF-16 text; save the file as UTF-8"
-        raise UsageError(f"{name}, line {line}: {message}") from None
+        raise YamlError(name, line, message) from None
 
 
 class _Node(NamedTuple):
@@ -109,7 +104,7 @@ class _Builder:
                     yield YamlDocument(value, self.lines)
 
     def _refuse(self, event: Any, cause: str) -> NoReturn:
-        raise UsageError(f"{self.name}, line {event.start_mark.line + 1}: {cause}")
+        raise YamlError(self.name, event.start_mark.line + 1, cause)
 
     def _node(self, event: Any, path: str, depth: int) -> _Node:
         self.lines.setdefault(path, event.start_mark.line + 1)

@@ -15,7 +15,7 @@ from attrs import Factory, define, evolve
 
 from claimgraph import UsageError
 from claimgraph.sources import Input, Note, Options, Part, Run
-from claimgraph.yaml_documents import MAX_BYTES, YamlDocument, read_yaml
+from claimgraph.yaml_documents import MAX_BYTES, YamlDocument, YamlError, read_yaml
 from claimgraph_backstage.entities import Definition, translate
 from claimgraph_backstage.files import Files, is_glob
 from claimgraph_backstage.references import DEFAULT_NAMESPACE, Reference, word
@@ -101,11 +101,9 @@ class _Catalog:
         except OSError as cause:
             message = f"cannot read it: {cause.strerror}"
             self.notes.append(Note("broken_file", message, file=name, is_fault=True))
-        except UsageError as error:
+        except YamlError as error:
             text = data.decode(json.detect_encoding(data), "replace")
-            told = re.fullmatch(r"the input(?:, line (\d+):)? (.*)", error.message, re.DOTALL)
-            line, why = told.groups() if told else (None, error.message)
-            note = Note("broken_file", why, file=name, line=int(line) if line else None)
+            note = Note("broken_file", error.cause, file=name, line=error.line)
             if _SKELETON.search(text):
                 self.notes.append(Note("skeleton", "it is a template of a file", file=name))
             elif named or _SAYS_SO.search(text):
