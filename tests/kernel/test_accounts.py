@@ -213,7 +213,7 @@ def test_a_denial_names_the_owners(store, pot):
 
 def test_a_type_and_a_predicate_of_ones_own_keep_each_field(pot):
     words = {"description": "d", "category": "c", "subgraph": "own"}
-    kind = words | {"identity": "content_hash", "fact_family": "f", "key_prefix": "k"}
+    kind = words | {"identity": "content_hash", "fact_family": "bugs", "key_prefix": "k"}
     kind |= {"scope": True, "activity": True, "freshness_ttl_hours": 1_000_000}
     pairs = {"pairs": [["Kind", "Kind"]]}
     change = pot.apply_ontology(

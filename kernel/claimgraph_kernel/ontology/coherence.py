@@ -10,7 +10,7 @@ from attrs import frozen
 from claimgraph_kernel.errors import OntologyError
 from claimgraph_kernel.issues import unknown
 from claimgraph_kernel.jsonvalues import child_path
-from claimgraph_kernel.ontology.declarations import ACTIVITY, ANY, SCOPE
+from claimgraph_kernel.ontology.declarations import ACTIVITY, ANY, FRESH_HOURS, SCOPE
 from claimgraph_kernel.vocabulary import RESERVED_PROPERTIES, STATE, UNKNOWN_STATE
 
 if TYPE_CHECKING:
@@ -100,6 +100,7 @@ def _entity_types(ontology: "Ontology") -> Iterator[Fault]:
     for kind in ontology.entity_types:
         at = child_path("entity_types", kind.label)
         yield from undeclared(f"{at}.identity", "identity class", [kind.identity], IDENTITY_CLASSES)
+        yield from undeclared(f"{at}.fact_family", "fact family", [kind.fact_family], FRESH_HOURS)
         yield from undeclared(
             f"{at}.subgraph", "subgraph", [kind.subgraph], ontology.subgraph_named
         )

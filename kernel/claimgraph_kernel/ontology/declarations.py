@@ -8,6 +8,15 @@ ANY = "*"
 SCOPE = "@Scope"
 ACTIVITY = "@Activity"
 
+FRESH_HOURS = {
+    **dict.fromkeys(("topology", "code", "ownership"), 168),
+    "timeline": 336,
+    "evidence": 720,
+    **dict.fromkeys(("product", "preference", "bugs"), 2016),
+    "decisions": 4032,
+}
+"""Each fact family, with how long its facts stay fresh."""
+
 
 @frozen
 class EntityType:
@@ -22,12 +31,16 @@ class EntityType:
     activity: bool = False
     public: bool = True
     fact_family: str = "topology"
-    freshness_ttl_hours: int = 168
+    freshness_ttl_hours: int = field()
     aliases: tuple[str, ...] = ()
     patchable: tuple[str, ...] = ("description", "name", "summary", "title")
     required_properties: tuple[str, ...] = ()
     lifecycle: Mapping[str, tuple[str, ...]] = field(factory=dict)
     """Each state, with those that it may move to. An entity with no state is in the first."""
+
+    @freshness_ttl_hours.default
+    def _as_for_its_family(self) -> int:
+        return FRESH_HOURS.get(self.fact_family, FRESH_HOURS["topology"])
 
     @property
     def initial_state(self) -> str | None:

@@ -83,7 +83,8 @@ def _entity_type(reader: Reader, label: str, given: Fields, base: EntityType | N
     else:
         _needs_subgraph(reader, path, given)
         prefix = re.sub("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", label).lower()
-        base = EntityType(label, prefix, "custom", "")
+        family = given.get("fact_family", "topology")
+        base = EntityType(label, prefix, "custom", "", fact_family=family)
     lifecycle = _lifecycle(reader, path, base.lifecycle, given)
     return _amended(base, given | {"lifecycle": lifecycle})
 

@@ -89,3 +89,31 @@ def test_a_new_exclusive_family_is_reported_on_the_claims_that_are_stored(pot):
     for document, findings in ((family, 1), ({}, 0)):
         assert pot.apply_ontology(document).status == "applied"
         assert pot.quality(report="conflicting-claims").finding_count == findings
+
+
+@pytest.mark.parametrize(
+    ("declared", "is_stale"),
+    [
+        ({}, True),
+        ({"fact_family": "decisions"}, False),
+        ({"fact_family": "decisions", "freshness_ttl_hours": 24}, True),
+    ],
+)
+def test_facts_stay_fresh_for_as_long_as_their_family_does(pot, declared, is_stale):
+    rule = {"subgraph": "decisions", **declared}
+    pairs = {"pairs": [["Rule", "Service"]]}
+    assert pot.apply_ontology({"entity_types": {"Rule": rule}, "predicates": {"DECIDED": pairs}}).ok
+    seen = {"valid_from": "2026-01-01", "observed_at": "2026-01-01"}
+    assert pot.mutate(link("rule:a DECIDED service:till", **seen)).ok
+    found = pot.read(
+        subgraph="decisions", view="active_decisions", scope={"service": "till"}, as_of="2026-02-01"
+    )
+    assert len(found.items) == 1
+    assert ("stale_facts" in {issue.code for issue in found.quality.issues}) is is_stale
+
+
+def test_a_misspelt_fact_family_is_refused(pot):
+    rule = {"subgraph": "decisions", "fact_family": "decision"}
+    [fault] = pot.apply_ontology({"entity_types": {"Rule": rule}}).faults
+    assert fault.path == "entity_types.Rule.fact_family"
+    assert "did you mean 'decisions'" in fault.message
