@@ -1,6 +1,7 @@
 """Pots: their names, which live in the store's directory, and their own state."""
 
 import unicodedata
+from difflib import get_close_matches
 
 from attrs import evolve, frozen
 
@@ -9,8 +10,7 @@ from claimgraph_kernel.errors import UsageError
 from claimgraph_kernel.instants import Instant
 from claimgraph_kernel.issues import unknown
 from claimgraph_kernel.keys import digest, root_id
-from claimgraph_kernel.ledger import Head, Ledger
-from claimgraph_kernel.ontology import extension
+from claimgraph_kernel.ledger import Ledger
 from claimgraph_kernel.storage import needs
 from claimgraph_kernel.storage.needs import Reading
 
@@ -82,7 +82,8 @@ def existing_pot(ledger: Ledger, ref: str) -> Reading[PotName]:
     if pot := (yield from find_pot(ledger, ref)):
         return pot
     names = [pot.name for pot in (yield from list_pots(ledger, None))]
-    message = unknown("pot", ref, names[:20]) if names else f"unknown pot {ref[:80]!r}"
+    names = get_close_matches(ref[:80], names, n=1) or names[:20]
+    message = unknown("pot", ref, names) if names else f"unknown pot {ref[:80]!r}"
     raise UsageError(f"{message} (`claimgraph pot create` makes one)", "pot_not_found")
 
 
@@ -146,11 +147,3 @@ def set_archived(ledger: Ledger, archived: bool) -> Reading[None]:
     ledger.context.principal.require(Role.ADMIN, "archive or restore a pot")
     ledger.head = evolve(ledger.head, archived=archived)
     yield from ()
-
-
-def reset_pot(ledger: Ledger, _: None) -> Reading[None]:
-    """Remove the graph with its plans, inbox and journal. The ontology stays."""
-    ledger.admit(Role.ADMIN, "reset a pot")
-    ledger.changes.clear = True
-    ledger.changes.records.update((yield from needs.get([extension.RECORD])))
-    ledger.head = Head(ledger.head.format)

@@ -183,13 +183,15 @@ class Connection:
 
     def reset_pot(self, ref: str | None = None, *, confirm: bool = False) -> PotInfo:
         """Remove a pot's graph, plans and journal for good."""
+        from claimgraph_kernel.erasure.reset import reset_pot
+
         pot = self.pot(ref)
         if not confirm:
             raise UsageError(
                 f"a reset removes all that pot {pot.id!r} holds, for good; confirm it to go ahead",
                 "destructive_confirmation_required",
             )
-        pot.runner.write(pots.reset_pot, None)
+        pot.runner.write(reset_pot, None)
         self.store.scrub(pot.id)
         return self.pot_info(pot.id)
 

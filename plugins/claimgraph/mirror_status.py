@@ -32,7 +32,7 @@ class MirrorStatus:
     mirror: str
     pot_id: str
     state: State
-    """Any but `drifted` is put right by a sync. That one takes a rebuild."""
+    """`drifted` takes a rebuild, as does `other_journal` unless the pot was reset."""
     sequence: int
     """The last journal entry that the mirror has."""
     head: int

@@ -12,7 +12,7 @@ from cattrs.errors import CattrsError
 
 from claimgraph.cases.feed import Feed, Following, Position
 from claimgraph.mirror_batches import batch_of
-from claimgraph.mirrors import Mirror, MirrorError
+from claimgraph.mirrors import InTheWayError, Mirror, MirrorError
 from claimgraph.registry import Registry
 from claimgraph.streams import Progress
 from claimgraph_kernel.access.feed import MAX_ENTRIES
@@ -31,6 +31,8 @@ class Checkpoint:
     """How far the mirror has come. Null if whatever it holds must first be cleared."""
     begun: Position | None = None
     """The end of a batch that it may hold a part of."""
+    journal: str | None = None
+    """The mutation id of the first entry that it took."""
 
 
 @frozen(kw_only=True)
@@ -45,7 +47,7 @@ class MirrorSynced:
     erasures: int = 0
     """These four count what this run wrote."""
     rebuilt: bool = False
-    """Whether it started over, because it was told to, or the pot was reset or replaced."""
+    """Whether it started over, because it was told to, or the pot was reset."""
 
 
 def mirror_sync(
@@ -95,7 +97,7 @@ def page_after(pot: Following, position: Position, limit: int = MAX_ENTRIES) -> 
 
 
 def is_foreign(pot: Following, checkpoint: Checkpoint) -> bool:
-    """Whether the mirror holds something of a journal that the pot no longer has."""
+    """Whether the mirror holds something of a journal that the pot does not have."""
     furthest = checkpoint.begun or checkpoint.done
     return furthest is not None and page_after(pot, furthest, 1).reset
 
@@ -104,7 +106,7 @@ def checkpoint_in(mirror: Mirror, text: str) -> Checkpoint:
     try:
         checkpoint = wire.structure(orjson.loads(text or "{}"), Checkpoint)
     except (CattrsError, ValueError, TypeError):
-        return Checkpoint()  # so the mirror is built again
+        return Checkpoint()  # as if it had none
     if checkpoint.format > FORMAT:
         message = f"{mirror.name} was written by a newer claimgraph; upgrade claimgraph"
         raise MirrorError(message, "mirror_too_new")
@@ -145,6 +147,8 @@ class _Follower:
         self.head = page.head
         is_void = page.reset or (begun is not None and is_foreign(self._pot, self._checkpoint))
         if done is None or is_void or self._must_rebuild:
+            if not self._must_rebuild:
+                self._refuse_a_loss()
             self._start_over(is_void)
             return True
         if page.entries:
@@ -160,6 +164,22 @@ class _Follower:
             self._ahead[page.next] = self._reader.submit(page_after, self._pot, page.next)
         return page
 
+    def _refuse_a_loss(self) -> None:
+        """Unasked, it clears only what a reset removed. A mistyped store must empty no mirror."""
+        held, name = self._checkpoint, self._mirror.name
+        if furthest := held.begun or held.done:
+            if held.journal in page_after(self._pot, furthest, 1).removed_journals:
+                return
+            cause = "has commits that this pot lacks: it is of another store, or a later state"
+        elif not held.turn and any(self._mirror.contents()):
+            cause = "has lost its checkpoint, so it may be of another store"
+        else:
+            return
+        if self._mirror.checkpoint() != self._text:
+            raise _OvertakenError
+        advice = "check the store and the pot, or replace what it holds with --rebuild"
+        raise InTheWayError(f"{name} {cause}. Nothing was changed; {advice}", "other_journal")
+
     def _start_over(self, is_void: bool) -> None:
         self._reach(None, None)
         self.rebuilt |= is_void or self._must_rebuild
@@ -169,6 +189,8 @@ class _Follower:
 
     def _write(self, page: Feed, done: Position) -> None:
         batch = batch_of(page.entries)
+        if not done.after:
+            self._checkpoint = evolve(self._checkpoint, journal=page.entries[0].mutation_id)
         self._reach(done, page.next)
         self._mirror.apply(batch, self._text)
         self._reach(page.next, None)

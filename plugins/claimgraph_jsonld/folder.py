@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -211,6 +211,8 @@ class FolderMirror:
     def _locked(self, checkpoint: str) -> Iterator[bool]:
         """Keep other followers out. Tells whether this checkpoint still stands."""
         with self._reporting():
+            with suppress(FileExistsError):
+                self._folder.mkdir(0o700, parents=True)  # as private as a new store
             for folder in (self._nodes, self._relations, self._ids):
                 folder.mkdir(parents=True, exist_ok=True)
             with (self._own / "lock").open("a") as lock:

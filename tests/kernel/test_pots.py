@@ -113,8 +113,15 @@ def test_a_reset_leaves_an_empty_pot_and_the_others_alone(store, pot):
     write(pot, AB)
     write(other, AB)
     assert set(store.reset_pot("demo", confirm=True).subgraph_versions.values()) == {0}
-    assert (list(stored(pot, "records")), list(stored(pot, "index"))) == (["head"], [])
+    assert (set(stored(pot, "records")), list(stored(pot, "index"))) == ({"head", "resets"}, [])
     assert live(other, "service:a")
     write(pot, AB)
     audit = pot.audit_verify()
     assert (audit.ok, audit.entries) == (True, 1)
+
+
+def test_the_nearest_of_many_pots_is_suggested(store):
+    for name in (*(f"p{n}" for n in range(25)), "shop"):
+        store.create_pot(name)
+    with pytest.raises(UsageError, match="did you mean 'shop'"):
+        store.pot("shpo")

@@ -21,7 +21,7 @@ _STATES = {
     "in_sync": ("is in sync", "green"),
     "behind": ("is behind", "yellow"),
     "unbuilt": ("has not been built", "yellow"),
-    "other_journal": ("is from before the pot was reset or replaced", "yellow"),
+    "other_journal": ("is of another store, or from before a reset or a restore", "yellow"),
     "drifted": ("differs from the pot", "red"),
 }
 
@@ -40,13 +40,16 @@ def mirror() -> None:
 @click.option("--follow", is_flag=True, help="Go on copying new commits, until it is stopped.")
 @click.option("--rebuild", is_flag=True, help="Remove what was copied before, and copy it all.")
 def sync(session: Session, url: str, follow: bool, rebuild: bool) -> Reply[MirrorSynced]:
-    """Copy what the mirror lacks, and apply erasures. It may be killed at any point."""
+    """Copy what the mirror lacks, and apply erasures. It may be killed at any point.
+
+    A mirror of another store is left as it is, unless --rebuild is given.
+    """
     pot = session.pot()
     with _stopped_by_signals() if follow else nullcontext() as stop, progress_bar("Entries") as bar:
         synced = pot.mirror_sync(
             url, follow=follow, rebuild=rebuild, stop=stop, progress=bar, registry=session.registry
         )
-    restarted = "the mirror was of a journal that this pot no longer has, so it was built again"
+    restarted = "the pot has been reset, so the mirror was built again"
     return Reply(synced, _show_sync, warnings=[restarted] if synced.rebuilt and not rebuild else [])
 
 

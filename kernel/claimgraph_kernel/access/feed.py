@@ -8,6 +8,7 @@ from attrs import asdict, evolve, frozen
 from claimgraph_kernel import journal
 from claimgraph_kernel.codec import encode
 from claimgraph_kernel.context import Role
+from claimgraph_kernel.erasure.reset import removed_journals
 from claimgraph_kernel.errors import StoreError, UsageError
 from claimgraph_kernel.graph.effects import Effect
 from claimgraph_kernel.instants import Instant
@@ -83,8 +84,11 @@ class Feed:
     """The sequence of the pot's last entry."""
     more: bool
     reset: bool = False
-    """Whether the position is not in this journal, as after a reset or a restored backup. The
-    follower must then drop all that it took, and `next` is the start."""
+    """Whether the position is not in this journal, as after a reset, in a restored backup or in
+    another store. `next` is then the start."""
+    removed_journals: tuple[str, ...] = ()
+    """With `reset`, the first `mutation_id` of each journal that a reset of this pot removed. A
+    follower of one of those must drop all that it took."""
 
 
 class _Part(NamedTuple):
@@ -97,17 +101,16 @@ class _Part(NamedTuple):
 def changes(ledger: Ledger, request: ReadChanges) -> Reading[Feed]:
     limit, head = bounded("limit", request.limit, MAX_ENTRIES), ledger.head.sequence
     after, skip = _counted("after", request.after), _counted("skip", request.skip)
-    from_the_start = Feed(next=Position(), head=head, more=head > 0, reset=True)
     last_taken = after + bool(skip)
     if last_taken > head:
-        return from_the_start
+        return (yield from _from_the_start(head))
     wanted = range(max(after, 1), min(after + limit, head) + 1)
     entries = yield from journal.entries(wanted)
     if len(entries) < len(wanted):
         raise StoreError("the journal has a gap; `audit verify` tells where", "store_damaged")
     ids = {entry.sequence: entry.mutation_id for entry in entries}
     if request.mutation_id not in (None, ids.get(last_taken)):
-        return from_the_start
+        return (yield from _from_the_start(head))
 
     parts = _planned(entries[bool(after) :], skip)
     effects = yield from _effects([number for part in parts for number in part.numbers])
@@ -122,6 +125,11 @@ def changes(ledger: Ledger, request: ReadChanges) -> Reading[Feed]:
         shown.append(_shown(ledger, part, own, ids.get(part.entry.sequence - 1)))
         position = position_after(shown[-1])
     return Feed(entries=tuple(shown), next=position, head=head, more=position.after < head)
+
+
+def _from_the_start(head: int) -> Reading[Feed]:
+    removed = yield from removed_journals()
+    return Feed(next=Position(), head=head, more=head > 0, reset=True, removed_journals=removed)
 
 
 def position_after(entry: FeedEntry) -> Position:

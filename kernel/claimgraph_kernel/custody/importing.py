@@ -10,6 +10,7 @@ from claimgraph_kernel.context import Role
 from claimgraph_kernel.custody.exporting import EXPORT_VERSION, MAGIC, line_of
 from claimgraph_kernel.custody.rows import is_of_a_fact
 from claimgraph_kernel.custody.streaming import LAST_KEY
+from claimgraph_kernel.erasure.reset import RESETS
 from claimgraph_kernel.errors import StoreError, UsageError
 from claimgraph_kernel.graph.records import Fact
 from claimgraph_kernel.ledger import HEAD, Ledger
@@ -31,13 +32,14 @@ class DamagedError(Exception):
 def is_blank(ledger: Ledger, _: None) -> Reading[bool]:
     """Whether the pot holds nothing that an import could overwrite. Rejected attempts stay."""
     ledger.context.principal.require(Role.ADMIN, "import into a pot")
-    everything, attempts = Range("", LAST_KEY, 2), needs.under("attempt")
+    everything, attempts = Range("", LAST_KEY, 3), needs.under("attempt")
     records = everything._replace(table="records")
     found = yield from needs.scan(
         [everything, records._replace(stop=attempts.start), records._replace(start=attempts.stop)]
     )
-    if blank := all(key == HEAD for keys in found for key in keys):
+    if blank := all(key in (HEAD, RESETS) for keys in found for key in keys):
         ledger.admit(Role.ADMIN, "import into a pot")
+        ledger.changes.records[RESETS] = None  # the pot takes the file's past for its own
     return blank
 
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 from pathlib import Path
 
@@ -38,6 +39,50 @@ def test_status_follows_a_mirror_through_its_life(cli, tmp_path):
     assert status() == ("other_journal", 0, 5)
     assert "built again" in cli("mirror", "sync", URL).out
     assert status() == ("in_sync", 0, 0)
+
+
+@pytest.mark.parametrize("other", ["empty", "written", "reset", "backup", "no checkpoint"])
+def test_a_sync_from_the_wrong_store_changes_nothing(cli, tmp_path, other):
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.glob("graph/*/*.json*")}
+
+    wrong = ("--store", "sqlite:///typo.db")
+    depend(cli, "b")
+    cli.graph("export", "backup.ndjson")
+    depend(cli, "c")
+    cli.json("mirror", "sync", URL)
+    if other in ("written", "reset"):
+        cli.graph("mutate", *wrong, stdin=link("service:x DEPENDS_ON service:y"))
+    if other == "reset":
+        cli.json("pot", "reset", "--confirm", *wrong)
+    if other == "backup":
+        cli.graph("import", "backup.ndjson", "--yes", *wrong)
+    if other == "no checkpoint":
+        shutil.rmtree(tmp_path / "graph" / ".claimgraph")
+    before = files()
+
+    refused = cli.json("mirror", "sync", URL, *wrong, code=1)
+
+    assert (refused["code"], "--rebuild" in refused["message"]) == ("other_journal", True)
+    assert files() == before != {}
+    assert cli.json("mirror", "sync", URL, "--rebuild", *wrong)["rebuilt"]
+    assert cli.json("mirror", "status", URL, *wrong)["state"] == "in_sync"
+
+
+def test_a_mirror_that_missed_several_resets_follows_them(cli):
+    depend(cli, "b")
+    cli.json("mirror", "sync", URL)
+    for target in "cd":
+        cli.json("pot", "reset", "--confirm")
+        cli.json("pot", "reset", "--confirm")
+        depend(cli, target)
+    assert cli.json("mirror", "sync", URL)["rebuilt"]
+    assert cli.json("mirror", "status", URL)["state"] == "in_sync"
+
+
+def test_a_new_folder_is_private(cli, tmp_path):
+    cli.json("mirror", "sync", URL)
+    assert (tmp_path / "graph").stat().st_mode & 0o777 == 0o700
 
 
 def test_projection_drift_compares_a_mirror(cli, tmp_path):
