@@ -55,6 +55,7 @@ class Token:
     """Whether it is neither revoked nor expired."""
 
     def at(self, now: Instant) -> "Token":
+        """`now` is the wall clock's. A ledger's time stands still after a clock that was ahead."""
         return evolve(self, valid=self.revoked_at is None and now < (self.expires_at or NEVER))
 
 
@@ -86,7 +87,7 @@ def create_token(ledger: Ledger, request: CreateToken) -> Reading[NewToken]:
         service=request.service,
         created_at=ledger.now,
         created_by=principal.name,
-        expires_at=later_by(ledger.now, span) if span else None,
+        expires_at=later_by(ledger.context.clock, span) if span else None,
     )
     ledger.changes.put(_key(about.id), _Stored(sha256, about))
     return NewToken(**asdict(about), token=secret)
@@ -96,7 +97,8 @@ def list_tokens(ledger: Ledger, _: None) -> Reading[list[Token]]:
     """Oldest first, with those that are revoked or expired."""
     _administrator(ledger)
     [keys] = yield from needs.scan([needs.under("token", table="records")])
-    found = (one.about.at(ledger.now) for one in (yield from needs.get_records(keys, _Stored)))
+    stored = yield from needs.get_records(keys, _Stored)
+    found = (one.about.at(ledger.context.clock) for one in stored)
     return sorted(found, key=lambda token: token.created_at)
 
 
@@ -110,7 +112,7 @@ def revoke_token(ledger: Ledger, token_id: str) -> Reading[Token]:
     if stored.about.revoked_at is None:
         about = evolve(stored.about, revoked_at=ledger.now, revoked_by=principal.name)
         ledger.changes.put(_key(token_id), stored := evolve(stored, about=about))
-    return stored.about.at(ledger.now)
+    return stored.about.at(ledger.context.clock)
 
 
 def holder_of(ledger: Ledger, secret: str) -> Reading[Principal]:
@@ -120,7 +122,7 @@ def holder_of(ledger: Ledger, secret: str) -> Reading[Principal]:
     if stored is None or stored.sha256 != sha256:
         raise NotAuthenticatedError("the token is not known here")
     token = stored.about
-    if not token.at(ledger.now).valid:
+    if not token.at(ledger.context.clock).valid:
         fate = "was revoked" if token.revoked_at else f"expired at {token.expires_at}"
         raise NotAuthenticatedError(f"the token {fate}")
     return Principal(token.user, token.role, authenticated=True, pot=token.pot_id)

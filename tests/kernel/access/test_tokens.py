@@ -37,6 +37,21 @@ def test_a_token_ends_at_its_expiry_or_its_revocation(store):
         store.holder_of(lasting.token)
 
 
+def test_a_write_by_a_clock_that_was_ahead_neither_ends_nor_prolongs_a_token(store):
+    clock = Clock()
+    store = claimgraph.Connection(store.store, claimgraph.Caller(clock=clock))
+    earlier = store.create_token("ana", role=Role.READER, expires="2h")
+    clock.move(days=3650)
+    store.create_pot("late")
+    clock.move(days=-3650)
+    later = store.create_token("bo", role=Role.READER, expires="1h")
+    clock.move(hours=1)
+    assert store.holder_of(earlier.token).name == "ana"
+    with pytest.raises(NotAuthenticatedError, match="expired"):
+        store.holder_of(later.token)
+    assert [token.valid for token in store.tokens()] == [True, False]
+
+
 @pytest.mark.parametrize(
     "fault",
     [
