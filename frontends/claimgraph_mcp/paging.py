@@ -26,9 +26,7 @@ def read_page(
     ladder of limits, from `size` up, and each rung adds only the rows that are new.
     """
     asked = dict(arguments)
-    offset, limit = offset_in(asked), asked.pop("limit", size)
-    if not 1 <= limit <= MAX_PAGE:
-        raise UsageError(f"limit: {limit} is not from 1 to {MAX_PAGE}; go on with offset")
+    offset, limit = offset_in(asked), limit_in(asked, size)
     rows: dict[Hashable, Row] = {}
     while True:
         result = read(asked | {"limit": size})
@@ -49,6 +47,13 @@ def offset_in(arguments: dict[str, Any]) -> int:
     if offset < 0:
         raise UsageError("offset: give 0, or the next_offset of the page before")
     return offset
+
+
+def limit_in(arguments: dict[str, Any], size: int) -> int:
+    limit: int = arguments.pop("limit", size)
+    if not 1 <= limit <= MAX_PAGE:
+        raise UsageError(f"limit: {limit} is not from 1 to {MAX_PAGE}; go on with offset")
+    return limit
 
 
 def page_of(

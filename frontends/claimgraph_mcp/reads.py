@@ -13,10 +13,11 @@ from claimgraph.results import (
     Neighborhood,
     Node,
     PlanPayload,
+    Proposal,
     Relation,
 )
-from claimgraph_mcp.compact import Fields, capped, fields, shown
-from claimgraph_mcp.paging import read_page
+from claimgraph_mcp.compact import Fields, capped, fields, fits, shown
+from claimgraph_mcp.paging import limit_in, offset_in, read_page
 from claimgraph_mcp.seat import Seat
 from claimgraph_mcp.writes import changes_in, effect_shown
 
@@ -153,7 +154,26 @@ def history(seat: Seat, arguments: dict[str, Any]) -> Fields:
         is_filtered = bool(found.filters.keys() - {"since", "until", "limit"})
         return Fields(entries=[_entry(entry, is_filtered) for entry in page])
 
+    if "effects_of" in arguments:
+        return _effects_page(seat, arguments)
     return read_page(partial(seat.perform, Pot.history), arguments, 20, entries, present)
+
+
+def _effects_page(seat: Seat, arguments: dict[str, Any]) -> Fields:
+    """An offset counts erased effects too, which are not shown."""
+    offset, limit = offset_in(arguments), limit_in(arguments, 20)
+    asked = {"plan_id": arguments.pop("effects_of"), "skip": offset, "check": False}
+    if arguments:
+        raise UsageError(f"{', '.join(arguments)}: effects_of takes only limit and offset")
+    while True:
+        plan: Proposal = seat.perform(Pot.plan, asked | {"limit": limit})
+        effects = list(map(effect_shown, plan.effects))
+        reply = Fields(shown(plan, "plan_id status effect_count"), effects=effects)
+        if offset + limit < plan.effect_count:
+            reply.update(truncated=True, next_offset=offset + limit)
+        if fits(reply) or limit == 1:
+            return reply
+        limit //= 2
 
 
 def _entry(entry: HistoryEntry, is_filtered: bool) -> Fields:

@@ -169,9 +169,12 @@ _TOOLS = (
     Tool(
         "history",
         "What was proposed and committed, newest first: who changed an entity or a claim, and "
-        "when, or what became of a plan.",
+        "when, or what became of a plan. If a reply has effects_omitted, give its plan_id as "
+        "effects_of to page through all the effects.",
         reads.history,
-        fields_of(Pot.history, "entity claim subgraph plan mutation since until") | _PAGE,
+        fields_of(Pot.history, "entity claim subgraph plan mutation since until")
+        | {"effects_of": {"type": "string"}}
+        | _PAGE,
     ),
     Tool(
         "inbox",

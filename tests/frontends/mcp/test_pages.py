@@ -70,6 +70,22 @@ def test_a_large_plan_shows_what_it_overwrites_first(agent, pot):
     assert (len(plan["effects"]), plan["effects_omitted"]) == (20, 281)
 
 
+def test_all_the_effects_of_a_plan_come_in_pages(agent, pot):
+    def paged(**more):
+        pages = agent.pages("history", "effects", effects_of=plan_id, **more)
+        return len(pages), [effect["key"] for effect in chain(*pages)]
+
+    keys = [f"service:{'long' * 100}-{n}" for n in range(45)]
+    plan_id = agent("propose", operations=list(map(upsert, keys)))["plan_id"]
+    assert paged() == (3, keys)
+    assert paged(limit=100) == (2, keys)
+    agent("commit", plan_id=plan_id)
+    pot.erase(keys.pop(3), confirm=True)
+    assert paged() == (3, keys)
+    assert agent.error("history", effects_of="mutation-plan:0")["code"] == "not_found"
+    assert "entity" in agent.error("history", effects_of=plan_id, entity=keys[0])["message"]
+
+
 def test_a_large_ontology_comes_in_pages(agent, pot, request):
     request.addfinalizer(lambda: pot.apply_ontology({}))  # a reset keeps it
     about = "A kind of thing that this project has. " * 4
