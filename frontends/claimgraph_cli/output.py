@@ -17,6 +17,10 @@ from claimgraph_cli.screen import Screen
 from claimgraph_cli.session import Session
 
 CONTRACT_VERSION = "v2"
+_NOT_KEPT = (
+    "nothing is kept: this store starts empty, and ends with each command; "
+    "to keep what you write, use one such as sqlite:///graph.db"
+)
 
 
 @runtime_checkable
@@ -38,6 +42,9 @@ def send(session: Session, reply: Reply[Any]) -> Exit:
     except Exception as cause:
         show_error(session, f"the command ran, but its output could not be written: {cause}")
         return reply.exit_code or Exit.PARTIAL
+    if "connection" in vars(session) and not session.connection.store.durable:
+        with suppress(OSError), _writing(sys.stderr):
+            Screen(sys.stderr).line(("warning: ", "yellow"), _NOT_KEPT)
     return reply.exit_code
 
 

@@ -1,14 +1,14 @@
 """Writing an export, whole or not at all."""
 
 import os
-import tempfile
+import secrets
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from claimgraph.documents import Source
+from claimgraph.documents import Source, name_of
 from claimgraph.streams import Progress, streamed
 from claimgraph.usecase import Cases
 from claimgraph_kernel.custody import exporting
@@ -37,11 +37,6 @@ def export(
     )
 
 
-def name_of(file: Source, nameless: str) -> str:
-    name = str(file if isinstance(file, str | os.PathLike) else getattr(file, "name", nameless))
-    return name.encode(errors="backslashreplace").decode()
-
-
 @contextmanager
 def writing_to(destination: Source, overwrite: bool) -> Iterator[BinaryIO]:
     try:
@@ -68,17 +63,40 @@ def _opened(destination: Source, overwrite: bool) -> Iterator[BinaryIO]:
         raise UsageError(f"{name} is a database, which no export replaces", "file_exists")
     if start and not overwrite and exporting.MAGIC.encode() not in start:
         raise _in_the_way(f"{name} exists and is not an export")
-    descriptor, scratch = tempfile.mkstemp(".part", ".claimgraph-", path.parent)
-    try:
-        with open(descriptor, "wb") as out:  # noqa: PTH123 (a descriptor)
-            yield out
-            os.fsync(descriptor)
+    with _replacing(path) as out:
+        yield out
         # With the wrong store or pot, or after a reset, the only backup would be lost.
-        if start and not overwrite and not _continues(Path(scratch), path):
+        if start and not overwrite and not _continues(out, path):
             raise _in_the_way(f"{name} is an export with commits that this pot does not have")
-        Path(scratch).replace(path)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """A private file that has no name until it is whole, so that a kill leaves no data behind."""
+    draft = path.with_name(f"claimgraph-{secrets.token_hex(8)}.part")
+    try:
+        with open(draft, "x+b", opener=_nameless) as out:
+            yield out
+            out.flush()
+            os.fsync(descriptor := out.fileno())
+            if not draft.exists():
+                # Any `src_dir_fd` makes it `linkat`, which follows the link.
+                os.link(f"/proc/self/fd/{descriptor}", draft, src_dir_fd=descriptor)
+        draft.replace(path)
     finally:
-        Path(scratch).unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
+    with suppress(PermissionError):  # a folder that cannot be opened, as on Windows
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _nameless(name: str, flags: int) -> int:
+    with suppress(AttributeError, OSError):  # only Linux has them, and not on every file system
+        return os.open(Path(name).parent, os.O_TMPFILE | os.O_RDWR, 0o600)
+    return os.open(name, flags, 0o600)
 
 
 def start_of(path: Path) -> bytes:
@@ -94,12 +112,13 @@ def _in_the_way(cause: str) -> UsageError:
     return UsageError(f"{cause}; {advice}", "file_exists")
 
 
-def _continues(later: Path, earlier: Path) -> bool:
+def _continues(later: BinaryIO, earlier: Path) -> bool:
     """Each journal entry holds the hash of the one before, so the last stands for them all."""
-    last = deque(_journal_lines(earlier), 1)
+    with earlier.open("rb") as file:
+        last = deque(_journal_lines(file), 1)
     return not last or last[0] in _journal_lines(later)
 
 
-def _journal_lines(export: Path) -> Iterator[bytes]:
-    with export.open("rb") as lines:
-        yield from (line.rstrip() for line in lines if line.startswith(_JOURNAL_LINE))
+def _journal_lines(export: BinaryIO) -> Iterator[bytes]:
+    export.seek(0)
+    return (line.rstrip() for line in export if line.startswith(_JOURNAL_LINE))

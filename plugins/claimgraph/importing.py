@@ -6,22 +6,20 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from hashlib import sha256
 from itertools import chain
-from pathlib import Path
 from typing import Any, BinaryIO, Literal, NoReturn
 
 from attrs import Factory, define
 
-from claimgraph.documents import Scanner, Source, scanning
-from claimgraph.exporting import name_of
+from claimgraph.documents import Scanner, Source, name_of, opened, scanning
+from claimgraph.export_pages import naming_damage, pages_of
 from claimgraph.runner import Runner, answer
 from claimgraph.store import Transaction
 from claimgraph.streams import Progress, streamed
 from claimgraph.usecase import Cases
-from claimgraph_kernel import ledger
 from claimgraph_kernel.custody import exporting, importing, potpie
 from claimgraph_kernel.custody.importing import DamagedError, ExportReader
 from claimgraph_kernel.custody.results import Imported, Unmapped
-from claimgraph_kernel.errors import UsageError
+from claimgraph_kernel.errors import StoreError
 from claimgraph_kernel.ledger import Request, Result, Transition
 
 MAX_UNMAPPED = 1000
@@ -35,9 +33,8 @@ def import_from(pot: Cases, source: Source, *, progress: Progress | None = None)
     If the pot already holds this file, nothing changes. If it holds anything else, or the file is
     damaged, it raises `UsageError`, and nothing is written.
     """
-    name = name_of(source, "the input")
     with ExitStack() as stack:
-        stream = opened(source, name, stack)
+        stream = stack.enter_context(opened(source))
         report = reporter(stream, progress)
         scanner = stack.enter_context(scanning(stream))
         names = _members(scanner)
@@ -50,7 +47,7 @@ def import_from(pot: Cases, source: Source, *, progress: Progress | None = None)
         held = job.run(exporting.contents, None)
     kind: Literal["claimgraph", "potpie"] = "claimgraph" if first in _OURS else "potpie"
     return Imported(
-        location=name,
+        location=name_of(source),
         format=kind,
         status="imported" if wrote else "unchanged",
         **held._asdict(),
@@ -58,15 +55,6 @@ def import_from(pot: Cases, source: Source, *, progress: Progress | None = None)
         unmapped_count=job.unmapped_count,
         unmapped=tuple(job.unmapped),
     )
-
-
-def opened(source: Source, name: str, stack: ExitStack) -> BinaryIO:
-    if not isinstance(source, str | os.PathLike):
-        return source
-    try:
-        return stack.enter_context(Path(source).open("rb"))
-    except (OSError, ValueError) as cause:
-        raise UsageError(f"cannot read {name}: {getattr(cause, 'strerror', cause)}") from cause
 
 
 def reporter(stream: BinaryIO, progress: Progress | None) -> Callable[[], object]:
@@ -108,29 +96,30 @@ class _Import:
     left_out: int = 0
 
     def run(self, transition: Transition[Request, Result], request: Request) -> Result:
-        reading = ledger.run(transition, request, self.runner.context(), writes=True)
-        changes, result = answer(reading, self.transaction)
-        if changes:
-            self.transaction.write(changes)
-        return result
+        return self.runner.write_in(self.transaction, transition, request)
 
     def ours(self, names: Iterator[str]) -> bool:
         scanner, blank = self.scanner, self.run(importing.is_blank, None)
-        try:
+        with naming_damage(scanner, "imported"):
             reader = ExportReader({name: scanner.value() for name in names})
-            while scanner.peek():
-                if (page := reader.take(scanner.value())) is not None:
-                    if blank:
-                        self.transaction.write(answer(importing.completed(page), self.transaction))
-                    self.report()
-            if reader.checksum is None:
-                raise DamagedError("the file ends before its closing checksum, so it was cut")
-        except DamagedError as cause:
-            where = f"{scanner.name}, line {scanner.line}"
-            raise UsageError(f"{where}: {cause}; nothing was imported", "damaged_export") from None
+            for page in pages_of(reader, scanner):
+                if blank:
+                    self.transaction.write(answer(importing.completed(page), self.transaction))
+                self.report()
+            if blank:
+                self._read_back()
         if not blank and self.run(streamed(exporting.export), None)[1] != reader.checksum:
             raise importing.not_empty(self.runner.pot)
         return blank
+
+    def _read_back(self) -> None:
+        """All that the pot holds came from the file, so any damage is the file's."""
+        try:
+            self.run(exporting.contents, None)
+        except StoreError as cause:
+            if cause.code != "store_damaged":
+                raise
+            raise DamagedError(cause.message) from None
 
     def potpies(self, names: Iterator[str]) -> bool:
         blank, ontology = self.run(potpie.target, None)

@@ -17,7 +17,7 @@ loads = []
 @click.pass_obj
 def visit(session, error):
     if error:
-        raise (vars(builtins) | vars(claimgraph))[error]("it broke")
+        raise (vars(builtins).get(error) or getattr(claimgraph, error))("it broke")
     click.echo(f"{session.store_url} {session.json}")
     return 7
 

@@ -138,7 +138,8 @@ def test_no_field_is_missing(cli, line):
 
 def test_the_backend_is_the_stores_scheme(cli):
     assert cli.graph(*OWNERS.split())["quality"]["backend"] == "sqlite"
-    assert cli.graph(*OWNERS.split(), "--store=memory://")["freshness"]["backend"] == "memory"
+    in_memory = cli("--json", "graph", *OWNERS.split(), "--store=memory://").json["result"]
+    assert in_memory["freshness"]["backend"] == "memory"
     flags = ("-f", "retract.json", "--approved-by=ana", "--verify", "--manifest=run.json")
     checked = cli.graph("bulk", "apply", *flags)["verification"]
     assert checked["backend_profile"] == "sqlite"

@@ -219,3 +219,11 @@ def test_keys_that_sort_next_to_the_capitals_come_back_and_pass_the_audit(pot, o
     load(other, exported(pot))
     assert stored(other, "index") == stored(pot, "index")
     assert other.audit_verify().ok
+
+
+def test_a_counter_that_cannot_be_read_is_blamed_on_the_file(pot, other):
+    lines = lines_of(exported(pot))
+    next(line for line in lines if line.get("record", "").startswith("tally "))["text"] = "many"
+    with pytest.raises(UsageError, match="nothing was imported") as refusal:
+        load(other, resealed(lines))
+    assert (refusal.value.code, list(stored(other, "records"))) == ("damaged_export", [])
