@@ -58,10 +58,11 @@ class Store(Protocol):
         If the block raises, nothing is written. If it ends well, everything is, and durably.
         """
 
-    def scrub(self, pot: str) -> None:
+    def scrub(self, pot: str) -> str | None:
         """Make what was removed from a pot unrecoverable from the store's own files.
 
         It follows an erasure or a reset, may be slow, and changes nothing that can be read.
+        A store that has no way to clear some of its files names them, in words for the user.
         """
 
     def close(self) -> None:

@@ -61,7 +61,7 @@ class PostgresStore:
                     "outcome_unknown",
                 ) from None
 
-    def scrub(self, pot: str) -> None:
+    def scrub(self, pot: str) -> str:
         """Free the removed rows. `VACUUM FULL` would overwrite them, but stop every pot."""
         self._require_open()
         with explained(self._server.explain), self._server.connect() as connection:
@@ -69,6 +69,7 @@ class PostgresStore:
                 "VACUUM (INDEX_CLEANUP ON) claimgraph.pots, claimgraph.records,"
                 " claimgraph.entries, claimgraph.texts, claimgraph.postings"
             )
+        return "PostgreSQL's WAL and the free space of its pages, until they are reused"
 
     def close(self) -> None:
         self._closed = True

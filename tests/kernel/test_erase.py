@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -180,13 +181,96 @@ def test_a_key_is_struck_from_every_field_of_plans_and_items(pot):
 
 
 @pytest.mark.parametrize(
-    ("word", "is_secret"),
-    [("a1b2c3d", False), ("a1b2c3d4", True), ("Abcdefghijklm", False), ("abcdefghijklmn", True)],
+    ("word", "left"),
+    [
+        ("a1b2c3d", "rotate key=a1b2c3d, today"),
+        ("a1b2c3d4", "[erased]"),
+        ("Abcdefgh", "rotate key=[erased], today"),
+        ("Abcdefghijklm", "rotate key=[erased], today"),
+        ("abcdefghijklmn", "[erased]"),
+    ],
 )
-def test_a_word_gives_a_text_away_unless_it_is_short_or_plain(pot, word, is_secret):
+def test_an_odd_word_takes_its_text_along_and_a_plain_one_goes_alone(pot, word, left):
     [key] = write(pot, link(USES, description=f"the token is ({word})")).claim_keys
-    pot.inbox_add(summary=f"rotate key={word}, today")
-    assert pot.erase(key, confirm=True).inbox_item_count == is_secret
+    item = pot.inbox_add(summary=f"rotate key={word}, today").item
+    pot.erase(key, confirm=True)
+    assert pot.inbox_show(item.item_id).item.summary == left
+
+
+def test_a_plain_word_stays_if_a_fact_has_it_and_a_plan_that_has_it_is_named(pot):
+    [key] = write(pot, link(USES, description="the password is swordfish")).claim_keys
+    write(pot, upsert("service:a", summary="asks for a password"))
+    item = pot.inbox_add(summary="Swordfish was the password; 是swordfish。").item
+    plan = pot.propose(link(OWNED, description="try swordfish"))
+    pot.propose(link(OWNED, description="no password here"))
+
+    erasure = pot.erase(key, confirm=True)
+
+    assert pot.inbox_show(item.item_id).item.summary == "[erased] was the password; 是[erased]。"
+    assert erasure.same_word_in == (plan.plan_id,)
+    assert pot.commit(plan.plan_id).ok
+
+
+@pytest.mark.parametrize("namesake", [False, True])
+def test_an_inbox_item_loses_a_name_that_no_fact_keeps(pot, namesake):
+    write(pot, upsert("person:kim-wu"), *[upsert("team:kim-wu")] * namesake)
+    item = pot.inbox_add(summary="Ask Kim Wu, not Kim Wunder").item
+    pot.erase("person:kim-wu", confirm=True)
+    left = item.summary if namesake else "Ask [erased], not Kim Wunder"
+    assert pot.inbox_show(item.item_id).item.summary == left
+
+
+def test_a_source_that_is_an_idempotency_key_loses_the_name(pot, store_url):
+    payload = {"operations": [upsert(f"person:{SECRET}"), link(USES)]}
+    payload["idempotency_key"] = f"onboard-{SECRET}"
+    [stays] = pot.mutate(payload).claim_keys
+    write(pot, retract(USES))
+
+    erasure = pot.erase(f"person:{SECRET}", confirm=True)
+
+    assert (erasure.redacted_keys, erasure.same_text_in) == ((stays,), ())
+    assert_gone(SECRET, pot, store_url)
+    assert pot.mutate(payload).replayed
+    assert pot.audit_verify().ok
+
+
+def test_a_key_is_struck_from_the_names_of_properties(pot, store_url):
+    key = f"person:{SECRET}"
+    rota = upsert("service:a", properties={"on_call": {key: "mondays"}})
+    write(pot, upsert(key), rota, upsert("service:b", properties={"kim": 1}), upsert("person:kim"))
+    pot.propose(upsert("service:c", properties={key: 1}))
+    assert pot.erase(key, confirm=True).redacted_keys == ("service:a",)
+    assert properties(pot, "service:a") == {"on_call": {"[erased]": "mondays"}}
+    assert_gone(SECRET, pot, store_url)
+    assert pot.erase("person:kim").same_text_in == ("service:b",)
+
+
+def test_an_erasure_that_was_stopped_before_its_scrub_is_finished(pot, store_url, monkeypatch):
+    def interrupt(store, pot):
+        raise KeyboardInterrupt
+
+    [key] = write(pot, link(USES, description=SECRET)).claim_keys
+    with monkeypatch.context() as patched:
+        patched.setattr(type(pot.runner.store), "scrub", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            pot.erase(key, confirm=True)
+    before = contents(pot)
+
+    again = pot.erase(key, confirm=True)
+
+    assert (again.ok, again.scrubbed, again.version_count) == (True, True, 0)
+    assert contents(pot) == before
+    assert_gone(SECRET, pot, store_url)
+
+
+def test_what_two_pots_remember_of_one_key_differs(store):
+    pots = [store.pot(name, create=True) for name in "xy"]
+    for pot in pots:
+        write(pot, upsert("person:pat"))
+        pot.erase("person:pat", confirm=True)
+    first, second = (set(re.findall("erased [0-9a-f]{32}", contents(pot))) for pot in pots)
+    assert len(first) == len(second) == 1
+    assert first != second
 
 
 def test_a_plan_loses_the_key_of_a_claim_in_an_environment(pot):

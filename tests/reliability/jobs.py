@@ -86,11 +86,7 @@ class Job:
         return "whole" if steps == last else "some chunks" if steps else "absent"
 
     def _finish(self, was_done):
-        again = here(*self.args)
-        if was_done and self.name == "erase":
-            assert again.cleanly(1).json["error"]["code"] == "not_found"
-        else:
-            again.cleanly(0)
+        here(*self.args).cleanly(0)
         if self.name == "erase":
             assert not self._holds_secret(*self.folder.iterdir()), "the text is still in the file"
         state, wanted = self.state(), self.states[-1]

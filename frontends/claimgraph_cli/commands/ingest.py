@@ -22,7 +22,9 @@ _FAULTS_SHOWN, _NOTES_SHOWN, _PLANS_SHOWN = 20, 3, 25
 @click.option("--since", metavar="TIME", help="git: leave out what was committed before.")
 @click.option("--within", metavar="FOLDER", help="backstage: follow targets anywhere in here.")
 @click.option("--name", metavar="INPUT", help="Which input this is. Default: the pot tells.")
-@click.option("--reconsider", is_flag=True, help="Propose again what was turned down or undone.")
+@click.option(
+    "--reconsider", is_flag=True, help="Propose again what was turned down, undone or erased."
+)
 def ingest(session: Session, **settings: Any) -> Reply[IngestReport]:
     """Fill the graph from a source, such as backstage or git.
 

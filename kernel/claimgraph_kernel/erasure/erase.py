@@ -1,7 +1,5 @@
 """Erasing an entity or a claim, with every trace of it that the pot holds."""
 
-from collections.abc import Callable, Container
-
 from attrs import evolve, field, frozen
 
 from claimgraph_kernel.context import Role
@@ -9,7 +7,8 @@ from claimgraph_kernel.door.apply import apply
 from claimgraph_kernel.door.batch import Delete
 from claimgraph_kernel.erasure.facts import key_of, remove, survey
 from claimgraph_kernel.erasure.plans import redact_plans
-from claimgraph_kernel.erasure.traces import ERASED, Keys, Quotes, authored_texts
+from claimgraph_kernel.erasure.tombstones import erased_among, note_erased
+from claimgraph_kernel.erasure.traces import ERASED, Keys, Names, Quotes, authored_texts
 from claimgraph_kernel.errors import UsageError
 from claimgraph_kernel.issues import ENVELOPE
 from claimgraph_kernel.keys import claim_identity, entity_key
@@ -33,18 +32,22 @@ class Erase:
 class Erasure:
     ok: bool
     """Whether it was erased."""
-    entity_keys: tuple[str, ...]
-    claim_keys: tuple[str, ...]
-    version_count: int
-    redacted_keys: tuple[str, ...]
+    entity_keys: tuple[str, ...] = ()
+    claim_keys: tuple[str, ...] = ()
+    version_count: int = 0
+    redacted_keys: tuple[str, ...] = ()
     """Facts that stay, less their mention of what goes."""
-    plan_ids: tuple[str, ...]
-    inbox_item_count: int
-    same_text_in: tuple[str, ...]
+    plan_ids: tuple[str, ...] = ()
+    inbox_item_count: int = 0
+    same_text_in: tuple[str, ...] = ()
     """Facts that stay, and hold the name of an entity that goes, or a text that is also in it."""
+    same_word_in: tuple[str, ...] = ()
+    """Plans that stay, and hold its name or a plain word of it that no remaining fact has."""
     mutation_id: str | None = None
     scrubbed: bool = False
     """Whether the store has also cleared it from its files."""
+    lingers_in: str | None = None
+    """The files that the store has no way to clear, once it has done all that it can."""
     detail: str | None = None
 
 
@@ -65,29 +68,34 @@ def erase(ledger: Ledger, request: Erase) -> Reading[Erasure]:
     claim_keys = tuple(dict.fromkeys(fact.claim.claim_key for fact in gone if fact.claim))
     keys = Keys({key, *entity_keys, *(claim_keys if claim_identity(key) else ())})
     quotes = Quotes(text for fact in gone for text in authored_texts(fact))
-    commits = {fact.sequence for fact in gone}
 
     # Plans and inbox items lose a text only if no fact that stays has it too.
-    quoted: set[str] = set()
-
-    def note_quotes(text: str) -> bool:
-        quoted.update(quotes.found_in(text))
-        return False
-
-    yield from _redact(_scratch(ledger), keys, commits, note_quotes)
+    quoted, plain = yield from _quoted(ledger, keys, quotes)
     own = (text for fact in gone if key_of(fact) in keys.keys for text in authored_texts(fact))
     traced = [text for text in dict.fromkeys(own) if len(text) >= 8][:_TEXTS_TRACED]
-    staying = yield from survey(ledger, gone, keys, quoted.union(traced))
-    private = quoted - staying.holders.keys()
-    plan_ids, items = yield from _redact(
-        ledger,
-        keys,
-        commits,
-        lambda text: keys.are_in(text) or not private.isdisjoint(quotes.found_in(text)),
-    )
-    if not (gone or plan_ids or items):
-        raise _nothing_under(ledger, key)
+    staying = yield from survey(ledger, gone, keys, quoted.union(plain, traced))
+    private, rare = quoted - staying.holders.keys(), plain - staying.holders.keys()
+    names = Names(() if staying.naming else keys.keys)
 
+    def gives_away(text: str) -> bool:
+        return keys.are_in(text) or not private.isdisjoint(quotes.found_in(text))
+
+    def redacted(text: str) -> str:
+        """A mere word may be there by chance, so the text around it stays."""
+        return ERASED if gives_away(text) else names.struck_from(quotes.struck_from(text, rare))
+
+    plan_ids = yield from redact_plans(ledger, gives_away, keys, {fact.sequence for fact in gone})
+    items = yield from redact_inbox(ledger, redacted)
+    if not (gone or plan_ids or items):
+        if request.confirm and (yield from erased_among([key])):
+            return Erasure(ok=True, detail="it had been erased before")
+        raise _nothing_under(ledger, key)
+    # A plan must commit what it showed, so no word of it can be struck.
+    wordy = yield from redact_plans(_scratch(ledger), lambda t: redacted(t) != t, keys, ())
+
+    # Other claims may rightly come to have a value that an erased one had.
+    values = {fact.claim.object for fact in gone if fact.claim and fact.claim.value is not None}
+    yield from note_erased(ledger, {key, *(one for one in keys.keys if one not in values)})
     quoting = (key for text in traced for key in staying.holders.get(text, ()))
     entry = yield from remove(ledger, gone, staying.redacted)
     return Erasure(
@@ -99,6 +107,7 @@ def erase(ledger: Ledger, request: Erase) -> Reading[Erasure]:
         plan_ids=tuple(plan_ids),
         inbox_item_count=items,
         same_text_in=tuple(dict.fromkeys([*quoting, *staying.naming])),
+        same_word_in=tuple(sorted(set(wordy).difference(plan_ids))),
         mutation_id=entry.mutation_id if request.confirm else None,
         detail=None if request.confirm else "nothing was erased; confirm to erase this for good",
     )
@@ -113,10 +122,15 @@ def _scratch(ledger: Ledger) -> Ledger:
     return evolve(ledger, changes=Changes())
 
 
-def _redact(
-    ledger: Ledger, keys: Keys, commits: Container[int], gives_away: Callable[[str], bool]
-) -> Reading[tuple[list[str], int]]:
-    plan_ids = yield from redact_plans(ledger, gives_away, keys.cover, commits)
-    return plan_ids, (
-        yield from redact_inbox(ledger, lambda text: ERASED if gives_away(text) else text)
-    )
+def _quoted(ledger: Ledger, keys: Keys, quotes: Quotes) -> Reading[tuple[set[str], set[str]]]:
+    """The erased texts that plans and inbox items quote, and the plain words that they share."""
+    quoted, plain = set[str](), set[str]()
+
+    def noted(text: str) -> str:
+        quoted.update(quotes.found_in(text))
+        plain.update(quotes.plain_words_in(text))
+        return text
+
+    yield from redact_plans(_scratch(ledger), lambda text: noted(text) != text, keys, ())
+    yield from redact_inbox(_scratch(ledger), noted)
+    return quoted, plain

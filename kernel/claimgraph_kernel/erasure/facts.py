@@ -7,6 +7,7 @@ from attrs import Factory, define, evolve
 
 from claimgraph_kernel import journal
 from claimgraph_kernel.codec import decode, encode
+from claimgraph_kernel.custody.digests import erasure_rows
 from claimgraph_kernel.erasure.traces import ERASED, Keys, Names, rewritten
 from claimgraph_kernel.graph.records import Claim, Entity, Evidence, Fact
 from claimgraph_kernel.hierarchy.assignments import put_assignment
@@ -47,9 +48,9 @@ def survey(
         for key in (claim.subject, claim.object)
         if (kind := ledger.ontology.type_of_key(key)) and kind.activity
     }
-    hints = [_escaped(key) for key in (*keys.keys, *(key for key, _ in events))]
     names = Names(keys.keys)
-    name_hints = list(map(_escaped, names.hints))
+    hints = [_escaped(text) for text in (*keys.keys, *names.hints, *(key for key, _ in events))]
+    sources = _Sources(names, {fact.sequence for fact in gone})
     sought = {text: orjson.dumps(text)[1:-1] for text in texts}
     for first in range(0, ledger.head.facts, _PAGE):
         page = [n for n in range(first, min(first + _PAGE, ledger.head.facts)) if n not in numbers]
@@ -57,17 +58,36 @@ def survey(
             lowered = fold(data.decode(errors="replace"))
             if any(hint in lowered for hint in hints):
                 fact = decode(data, Fact)
-                if (clean := _adopted(_redacted(fact, keys, events), erased)) != fact:
+                clean = _adopted(_redacted(sources.struck_from(fact), keys, events), erased)
+                if clean != fact:
                     found.redacted.append((fact, clean))
                     data = encode(clean)
+                if names.are_held_by(clean):
+                    found.naming[key_of(clean)] = None
             for text, raw in sought.items():
                 if raw in data and len(holders := found.holders.setdefault(text, [])) < 20:
                     holders.append(key_of(decode(data, Fact)))
-            if any(hint in lowered for hint in name_hints):
-                fact = decode(data, Fact)
-                if names.are_in(fact):
-                    found.naming[key_of(fact)] = None
     return found
+
+
+@define
+class _Sources:
+    """A claim with no evidence has its commit's idempotency key as its source, and callers build
+    those from names. A commit that wrote what goes loses the name there, in every later version.
+    """
+
+    names: Names
+    commits: Collection[int]
+    seen: set[str] = Factory(set)
+
+    def struck_from(self, fact: Fact) -> Fact:
+        if not (claim := fact.claim) or not claim.source or claim.evidence or claim.base:
+            return fact
+        if fact.sequence in self.commits and self.names.are_in(claim.source):
+            self.seen.add(claim.source)
+        return (
+            evolve(fact, claim=evolve(claim, source=ERASED)) if claim.source in self.seen else fact
+        )
 
 
 def key_of(fact: Fact) -> str:
@@ -92,7 +112,9 @@ def _redacted(fact: Fact, keys: Keys, events: Collection[tuple[str, str]]) -> Fa
         fixed = {k: v for k, v in record.properties.items() if k in ("value", MERGED_INTO)}
         properties = rewritten(record.properties, clean) | fixed
         if base := record.base:
-            shadowed = {k: tuple(rewritten(list(v), clean)) for k, v in base.shadowed.items()}
+            shadowed = {
+                clean(k): tuple(rewritten(list(v), clean)) for k, v in base.shadowed.items()
+            }
             record = evolve(record, base=evolve(base, shadowed=shadowed))
         reason = record.reason and clean(record.reason)
         return evolve(
@@ -155,8 +177,7 @@ def remove(
     detail = {"erased": [fact.number for fact in gone], "redacted": digests}
     entry = yield from journal.append(ledger, "erasure", detail=detail)
     touched = [*gone, *(fact for fact, _ in redacted)]
-    position = layout.ordinal(entry.sequence)
-    changes.reindex([], (f"ERASED {layout.ordinal(fact.number)} {position}" for fact in touched))
+    changes.reindex([], erasure_rows(entry))
     ended = [fact for fact in gone if fact.number not in replaced_by]
     yield from journal.tell_reports(
         ledger, [*ended, *(old for old, _ in current)], [new for _, new in current]

@@ -7,7 +7,7 @@ from attrs import astuple, evolve
 
 from claimgraph_kernel.codec import decode
 from claimgraph_kernel.dsl.operations import Author
-from claimgraph_kernel.erasure.traces import ERASED, texts_in
+from claimgraph_kernel.erasure.traces import ERASED, Keys, field_names_in, texts_in
 from claimgraph_kernel.ledger import Ledger
 from claimgraph_kernel.plans import plan as stored
 from claimgraph_kernel.plans.plan import Plan
@@ -21,7 +21,7 @@ _PAGE = 200
 def redact_plans(
     ledger: Ledger,
     gives_away: Callable[[str], bool],
-    is_gone: Callable[[str], bool],
+    gone: Keys,
     commits: Container[int],
 ) -> Reading[list[str]]:
     """Strike such texts and claim keys from every plan, and give the ids of those that had any.
@@ -37,9 +37,10 @@ def redact_plans(
         parts = {p.plan_id: _parts(p) for p in plans if not p.commit}
         contents = yield from needs.get(key for keys in parts.values() for key in keys)
         for plan in sorted(plans, key=lambda plan: plan.plan_id):
-            held = [contents[key] for key in parts.get(plan.plan_id, ()) if key in contents]
-            tainted = any(map(gives_away, texts_in(list(map(orjson.loads, held)))))
-            clean = _redacted(plan, gives_away, is_gone)
+            held = [orjson.loads(contents[k]) for k in parts.get(plan.plan_id, ()) if k in contents]
+            tainted = any(map(gives_away, texts_in(held)))
+            tainted = tainted or any(map(gone.are_in, field_names_in(held)))
+            clean = _redacted(plan, gives_away, gone.cover)
             # Callers build idempotency keys from what they write, in ways that no search finds.
             if plan.replay_key and (tainted or (plan.commit and plan.commit.sequence in commits)):
                 clean = evolve(clean, replay_key=ERASED)

@@ -1,7 +1,7 @@
 """Telling whether a text gives away something that is erased."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from claimgraph_kernel.graph.records import Claim, Fact
@@ -9,9 +9,11 @@ from claimgraph_kernel.keys import claim_identity, fold
 
 ERASED = "[erased]"
 _SHORTEST_QUOTE = 8
+_SHORTEST_NAME = 3
 _LONGEST_PLAIN_WORD = 13
 _PUNCTUATION = "\"'`.,;:!?()[]{}<>"
 _TOKEN = re.compile(r"[\w-]+", re.ASCII)
+_LETTERS = re.compile(r"[^\W\d_\u2e80-\ud7ff]+")  # Chinese, Japanese and Korean part a word too
 _NAME_BREAK = re.compile(r"[-_\s]+")
 
 
@@ -24,10 +26,19 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(item)
 
 
-def rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
-    """A JSON value with each string passed through `rewrite`."""
+def field_names_in(value: Any) -> Iterator[str]:
+    """The name of every member of every object in a JSON value."""
     if isinstance(value, dict):
-        return {name: rewritten(item, rewrite) for name, item in value.items()}
+        yield from value
+        value = list(value.values())
+    for item in value if isinstance(value, list | tuple) else ():
+        yield from field_names_in(item)
+
+
+def rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
+    """A JSON value with each string and each member's name passed through `rewrite`."""
+    if isinstance(value, dict):
+        return {rewrite(name): rewritten(item, rewrite) for name, item in value.items()}
     if isinstance(value, list):
         return [rewritten(item, rewrite) for item in value]
     return rewrite(value) if isinstance(value, str) else value
@@ -80,13 +91,20 @@ class Names:
         self.hints = {max(words, key=len) for words in spelt}
         """A text that has a name has one of these, once it is folded."""
         options = "|".join(_NAME_BREAK.pattern.join(map(re.escape, words)) for words in spelt)
-        self._pattern = re.compile(rf"(?<![a-z0-9])(?:{options})(?![a-z0-9])")
+        self._pattern = re.compile(rf"(?<![a-z0-9])(?:{options})(?![a-z0-9])", re.IGNORECASE)
 
-    def are_in(self, fact: Fact) -> bool:
+    def are_in(self, text: str) -> bool:
+        return bool(self.hints and self._pattern.search(fold(text)))
+
+    def are_held_by(self, fact: Fact) -> bool:
         it = fact.record
         keys = (it.subject, it.object, it.environment) if isinstance(it, Claim) else (it.key,)
-        texts = (*texts_in(keys), *authored_texts(fact))
-        return bool(self.hints) and any(self._pattern.search(fold(text)) for text in texts)
+        fields = field_names_in([it.properties, [item.metadata for item in it.evidence]])
+        return any(map(self.are_in, (*texts_in(keys), *authored_texts(fact), *fields)))
+
+    def struck_from(self, text: str) -> str:
+        """A name of a letter or two stays, since it is as likely to be something else."""
+        return self._pattern.sub(lambda m: ERASED if len(m[0]) >= _SHORTEST_NAME else m[0], text)
 
 
 class Quotes:
@@ -94,7 +112,11 @@ class Quotes:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self.texts = set(texts)
-        self._words = {word for text in self.texts for word in _words(text) if _is_odd(word)}
+        long = {
+            word for text in self.texts for word in _words(text) if len(word) >= _SHORTEST_QUOTE
+        }
+        self._words = set(filter(_is_odd, long))
+        self._plain = {word.lower(): word for word in sorted(long - self._words)}
         self._by_first_word: dict[str, list[str]] = {}
         for text in self.texts:
             if len(text) >= _SHORTEST_QUOTE and (words := _words(text)):
@@ -107,11 +129,20 @@ class Quotes:
         quoted = {whole for word in starts for whole in self._by_first_word[word] if whole in text}
         return quoted | (words & self._words) | ({text} & self.texts)
 
+    def plain_words_in(self, text: str) -> set[str]:
+        """Those that may be a password, and may as well be language."""
+        return {self._plain[w] for w in _LETTERS.findall(text.lower()) if w in self._plain}
+
+    def struck_from(self, text: str, words: Collection[str]) -> str:
+        """The text, less these of its plain words."""
+        return _LETTERS.sub(
+            lambda m: ERASED if self._plain.get(m[0].lower()) in words else m[0], text
+        )
+
 
 def _words(text: str) -> list[str]:
     return [word.strip(_PUNCTUATION) for word in text.replace("=", " ").split()]
 
 
 def _is_odd(word: str) -> bool:
-    plain = word.isalpha() and word[1:].islower() and len(word) <= _LONGEST_PLAIN_WORD
-    return len(word) >= _SHORTEST_QUOTE and not plain
+    return not (word.isalpha() and word[1:].islower() and len(word) <= _LONGEST_PLAIN_WORD)

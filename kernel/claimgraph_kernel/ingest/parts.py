@@ -41,7 +41,7 @@ class Stated:
     parts: tuple[Part, ...]
     authority: str = "external_system"
     reconsider: bool = False
-    """Propose again what a reviewer has turned down or undone."""
+    """Propose again what a reviewer has turned down or undone, or an admin erased."""
 
     def check(self) -> None:
         self.origin.check()

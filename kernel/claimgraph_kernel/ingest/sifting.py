@@ -1,13 +1,14 @@
 """Sorting what a source states by its effects: to write now, to review, or to leave alone."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 from attrs import Factory, define, frozen
 
 from claimgraph_kernel.dsl.operations import Author, Operation, Payload, Upsert
 from claimgraph_kernel.dsl.parse import fingerprint_of
+from claimgraph_kernel.erasure.tombstones import erased_among
 from claimgraph_kernel.graph.effective import EffectiveGraph
 from claimgraph_kernel.graph.effects import Effect
 from claimgraph_kernel.graph.records import Claim
@@ -72,6 +73,8 @@ def sift(ledger: Ledger, stated: Stated) -> Reading[Sifted]:
     graph = decision.outcome.graph
     yield from graph.load_entities(key for claim in own for key in (claim.subject, claim.object))
     sieve.note_own(graph, own, decision.plan.claim_keys if own else ())
+    created = (one.key for one in decision.outcome.effects if one.action == "create")
+    sieve.erased = yield from erased_among(created)
     # An effect names the last operation to write, so setting one aside may uncover another's.
     while len(rest := sieve.set_aside(decision, operations)) < len(operations):
         decision, operations = yield from sieve.decide(rest)
@@ -110,6 +113,8 @@ class _Sieve:
     restated: set[Hashable] = Factory(set)
     """The identities of the claims that they still state."""
     faulty: set[str] = Factory(set)
+    erased: set[str] = Factory(set)
+    """The keys that these parts would bring back from an erasure."""
 
     def part(self, index: int | None) -> Part:
         assert index is not None
@@ -178,11 +183,18 @@ class _Sieve:
         for op in operations:
             index, effects = op.place.index, caused[op.place.index]
             pairs = self._with_latest(graph, effects) if self.latest else []
-            if pairs and all(_says_nothing_new(*pair) for pair in pairs):
+            restores = self.erased and not self.erased.isdisjoint(_keys_in(effects))
+            if restores and not self.reconsiders(self.part(index)):
+                self.remark(index, "erased", f"its {op.op} would bring back what was erased")
+            elif pairs and all(_says_nothing_new(*pair) for pair in pairs):
                 self.restated.update(claim_identity(held.claim_key) for _, held in pairs if held)
             elif undone := self._overruled(self.part(index), pairs):
                 self.remark(index, "overruled", undone.claim_key)
-            elif (effects and index in risky) or any(one.action == "end" for one in effects):
+            elif (
+                restores
+                or (effects and index in risky)
+                or any(one.action == "end" for one in effects)
+            ):
                 change = self.changes[self.part(index).name]
                 change.operations.append(op)
                 change.marks += [self.written[index or 0][1], *_lost(effects)]
@@ -226,6 +238,13 @@ class _Sieve:
                 self.remarks.append(Remark(name, "declined", earlier.plan.plan_id))
                 del self.changes[name]
         return dict(self.changes)
+
+
+def _keys_in(effects: list[Effect]) -> Iterator[str]:
+    for one in effects:
+        yield one.key
+        if isinstance(one.after, Claim):
+            yield from (one.after.subject, one.after.object)
 
 
 def _fact(graph: EffectiveGraph, claim: Claim) -> Hashable:

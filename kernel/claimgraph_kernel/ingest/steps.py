@@ -139,7 +139,7 @@ def _for_review(
     ledger: Ledger, stated: Stated, decision: Decision, index: int | None
 ) -> Reading[Decision]:
     """A new holder is of low risk from any other writer, but nobody watches a source run."""
-    why = RiskReason("operation", Risk.MEDIUM, index, "a source displaces a claim")
+    why = RiskReason("operation", Risk.MEDIUM, index, "a source displaces or brings back a fact")
     names = {op.op_index: op.op for op in decision.plan.operations}
     gated = Gated(decision.batch, (), decision.plan.downgrades)
     return weigh(ledger, payload_of(stated, ()), names, [why], gated, None)

@@ -6,7 +6,7 @@ from claimgraph.runner import Runner
 from claimgraph.usecase import Cases, UseCase, writing
 from claimgraph_kernel.context import Role
 from claimgraph_kernel.erasure.erase import Erase, Erasure, erase
-from claimgraph_kernel.errors import StoreError, UsageError
+from claimgraph_kernel.errors import StoreError
 from claimgraph_kernel.plans import revert
 
 __all__ = ["Erasure", "Undoing"]
@@ -15,19 +15,13 @@ __all__ = ["Erasure", "Undoing"]
 def _erase_and_scrub(runner: Runner, request: Erase) -> Erasure:
     if not request.confirm:
         return runner.read(erase, request)
+    erasure = runner.write(erase, request)
     try:
-        erasure = runner.write(erase, request)
-    except UsageError as error:
-        # An earlier try may have been stopped between its commit and its scrub.
-        if error.code == "not_found":
-            runner.store.scrub(runner.pot)
-        raise
-    try:
-        runner.store.scrub(runner.pot)
+        lingers_in = runner.store.scrub(runner.pot)
     except StoreError as failure:
         detail = f"it is erased, but may linger in the store's files; erase it again: {failure}"
         return evolve(erasure, detail=detail)
-    return evolve(erasure, scrubbed=True)
+    return evolve(erasure, scrubbed=lingers_in is None, lingers_in=lingers_in)
 
 
 class Undoing(Cases):

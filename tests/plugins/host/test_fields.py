@@ -42,7 +42,8 @@ def test_an_erasure_lists_every_fact_that_keeps_the_name(pot, name):
     bug = f"bug_pattern:{name}"
     others = [link(f"service:a DEPENDS_ON service:s{n}") for n in range(30)]
     key = f"bug-fix:{name}:abc"
-    receipt = write(pot, link(f"{bug} REPRODUCES service:a"), *others, idempotency_key=key)
+    write(pot, link(f"{bug} REPRODUCES service:a"))
+    receipt = write(pot, *others, idempotency_key=key)
     write(
         pot,
         upsert("service:prose", summary=f"About {name.replace('-', ' ').upper()}."),
@@ -50,7 +51,7 @@ def test_an_erasure_lists_every_fact_that_keeps_the_name(pot, name):
         upsert("service:longer", summary=f"{name}s"),
         upsert("service:struck", summary=f"See {bug}"),
     )
-    expected = {*receipt.claim_keys[1:], "service:prose", f"fix:{name}-2"}
+    expected = {*receipt.claim_keys, "service:prose", f"fix:{name}-2"}
     assert set(pot.erase(bug).same_text_in) == expected
     assert set(pot.erase(bug, confirm=True).same_text_in) == expected
 

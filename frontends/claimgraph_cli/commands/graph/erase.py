@@ -19,11 +19,14 @@ def erase(session: Session, key: str, confirm: bool) -> Reply[Erasure]:
         failure = Failure("destructive_confirmation_required", erasure.detail or "")
         step = Step("Erase it", ("graph", "erase", key, "--confirm"))
         return Reply(erasure, _show, failure=failure, next_steps=[step])
+    lingers = (
+        erasure.lingers_in and f"no read shows it, but its bytes may stay in {erasure.lingers_in}"
+    )
     return Reply(
         erasure,
         _show,
-        exit_code=Exit.DONE if erasure.scrubbed else Exit.PARTIAL,
-        warnings=[erasure.detail] if erasure.detail else [],
+        exit_code=Exit.DONE if erasure.scrubbed or lingers else Exit.PARTIAL,
+        warnings=list(filter(None, (erasure.detail, lingers))),
         versions=pot.state().subgraph_versions,
     )
 
@@ -35,6 +38,7 @@ def _show(screen: Screen, erasure: Erasure) -> None:
         ("Facts that lose a mention of it", erasure.redacted_keys),
         ("Plans that lose a mention of it", erasure.plan_ids),
         ("Facts that stay, and hold its name or some of its text", erasure.same_text_in),
+        ("Plans that stay, and hold its name or a word of its text", erasure.same_word_in),
     ):
         if keys:
             screen.line((f"{title}:", "bold"))
