@@ -2,6 +2,7 @@
 
 import multiprocessing
 import traceback
+import warnings
 from contextlib import contextmanager
 
 from claimgraph import Changes
@@ -38,8 +39,11 @@ def forked(function, copies=1):
             faults.put(traceback.format_exc()[-4000:])
 
     children = [FORK.Process(target=run) for _ in range(copies)]
-    for child in children:
-        child.start()
+    with warnings.catch_warnings():
+        # A fork beside other threads, such as a pool's, is what these tests put a store through.
+        warnings.filterwarnings("ignore", ".* is multi-threaded, use of fork", DeprecationWarning)
+        for child in children:
+            child.start()
     try:
         yield
         for child in children:
