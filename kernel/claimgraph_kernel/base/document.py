@@ -68,4 +68,4 @@ class LoadBase:
 def check_size(nodes: int, relations: int) -> None:
     for what, size, most in ("nodes", nodes, MAX_NODES), ("relations", relations, MAX_RELATIONS):
         if size > most:
-            raise UsageError(f"the base has more than {most:,} {what}", "base_too_large")
+            raise UsageError(f"the base is past the limit of {most:,} {what}", "base_too_large")

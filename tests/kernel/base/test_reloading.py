@@ -247,6 +247,6 @@ def test_reports_and_search_follow_the_base(pot):
 
 def test_a_base_past_the_limit_is_refused(pot, monkeypatch):
     monkeypatch.setattr(document, "MAX_NODES", 4)
-    with pytest.raises(claimgraph.UsageError, match="more than 4 nodes"):
+    with pytest.raises(claimgraph.UsageError, match="past the limit of 4 nodes"):
         install(pot, *SHOP)
     assert install(pot, *SHOP[:4]).node_count == 4
