@@ -14,7 +14,7 @@ import yaml
 from tests.frontends.cli.payloads import link
 from tests.payloads import write
 from tests.reliability import samples
-from tests.reliability.commands import here
+from tests.reliability.commands import here, in_time
 from tests.reliability.jobs import opened, state_of
 from tests.reliability.mutations import damaged, mutated
 
@@ -106,7 +106,8 @@ def _feed(parser, data, *flags, codes=(0, 1, 3)):
         if parser.name == "export":  # a forged one need not pass the audit, which must still run
             here("--store=sqlite:///graph.db", "audit", "verify", "--pot=blank").cleanly(0, 1)
             return ran.code, None
-        return ran.code, len(state_of(pot).graph)
+        with in_time():
+            return ran.code, len(state_of(pot).graph)
 
 
 def _sealed(lines):

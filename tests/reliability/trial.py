@@ -1,5 +1,6 @@
 """One run of a section: its dice, what it counted, and what went wrong."""
 
+import sys
 import traceback
 from collections import Counter, defaultdict
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ class Trial:
         self.random = Random(f"{name} {seed}")
         self.faults = defaultdict(list)
         self._counts = defaultdict(Counter)
+        self._begun = set()
 
     def size(self, short, long):
         return long if self.long else short
@@ -24,6 +26,9 @@ class Trial:
     @contextmanager
     def case(self, row, given=""):
         """A failure is noted and the run goes on. Those from one line of code are told once."""
+        if self.long and row not in self._begun:
+            self._begun.add(row)
+            print(f"{self.name}: {row} ...", file=sys.stderr, flush=True)
         try:
             yield
         except Exception as error:
