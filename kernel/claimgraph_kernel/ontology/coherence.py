@@ -169,3 +169,5 @@ def _records_and_views(ontology: "Ontology") -> Iterator[Fault]:
         at = f"views.{view.name}"
         yield from undeclared(at, "subgraph", [view.subgraph], ontology.subgraph_named)
         yield from undeclared(at, "predicate", view.predicates, [*ontology.predicate_named, ANY])
+        yield from undeclared(at, "entity type", [view.item_type], ontology.type_named)
+        yield from undeclared(at, "filter", view.requires_any_of, view.filters)

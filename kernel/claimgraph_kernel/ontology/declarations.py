@@ -1,6 +1,8 @@
 """The parts that an ontology is made of."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 from attrs import field, frozen
 
@@ -56,7 +58,6 @@ class Predicate:
     category: str = "topology"
     description: str = ""
     singleton: bool = False
-    family: str | None = None
     exclusive_family: str | None = None
     required_properties: tuple[str, ...] = ()
     public: bool = True
@@ -94,15 +95,56 @@ class RecordSchema:
     """The fields that take the record's summary when they are left out."""
 
 
-@frozen
+class Hop(NamedTuple):
+    """A step along claims, `out` of an entity or against those that come `in`."""
+
+    predicate: str
+    direction: Literal["out", "in"]
+
+    @property
+    def back(self) -> "Hop":
+        return Hop(self.predicate, "in" if self.direction == "out" else "out")
+
+
+@frozen(kw_only=True)
 class View:
     name: str
     """`subgraph.view`"""
     include: str
-    predicates: tuple[str, ...]
     structural: bool = False
     """Whether it reads the shape of the graph, which no record type writes."""
+    description: str
+    requires_any_of: tuple[str, ...] = ()
+    """A read must give one of these, unless there are none."""
+    filters: tuple[str, ...]
+    result_shape: Literal["entity_relations", "flat_claims", "events", "raw_graph"]
+    ranking_inputs: tuple[str, ...] = ()
+    traversal: bool = False
+    """Whether `hops` are taken again from what they reach, as far as the read's depth."""
+    hops: tuple[Hop, ...]
+    """From the scope to the items."""
+    context: tuple[tuple[Hop, ...], ...] = ()
+    """From an item to what is shown with it, level by level."""
+    searched: tuple[Hop, ...] = ()
+    """From an item to what else a query is matched against."""
+    item_type: str | None = None
+    hidden_states: tuple[str, ...] = ()
+    """An item in one of these lifecycle states is left out."""
+    reach: Literal["named", "narrowest", "containers", "inherited"] = "named"
+    """What a scope stands for: all that it names; only the code at its path, if it has one; also
+    what holds that code; or also every wider place whose rules hold there."""
+    pool: int = 2
+    """How many candidates are ranked for each item shown."""
 
     @property
     def subgraph(self) -> str:
         return self.name.partition(".")[0]
+
+    @cached_property
+    def predicates(self) -> tuple[str, ...]:
+        hops = (hop for level in (self.hops, *self.context) for hop in level)
+        return tuple(dict.fromkeys(hop.predicate for hop in hops))
+
+
+def both_ways(predicates: Collection[str]) -> tuple[Hop, ...]:
+    return (*(Hop(name, "out") for name in predicates), *(Hop(name, "in") for name in predicates))

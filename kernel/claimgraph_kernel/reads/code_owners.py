@@ -7,10 +7,10 @@ from claimgraph_kernel.graph.effective import EffectiveGraph
 from claimgraph_kernel.graph.records import Claim
 from claimgraph_kernel.instants import Instant
 from claimgraph_kernel.keys import entity_key
+from claimgraph_kernel.ontology.declarations import Hop
 from claimgraph_kernel.reads.finder import Tie, ties_around
 from claimgraph_kernel.reads.paths import code_key, names_in, owns
 from claimgraph_kernel.reads.scope import Anchors, holder_of
-from claimgraph_kernel.reads.views import Hop
 from claimgraph_kernel.storage.needs import Reading
 from claimgraph_kernel.storage.terms import CODE_PREFIX, code_place, path_steps
 

@@ -12,9 +12,9 @@ from attrs import Factory, define, evolve
 from claimgraph_kernel.graph.effective import EffectiveGraph
 from claimgraph_kernel.graph.records import Claim, Entity, Fact
 from claimgraph_kernel.instants import Instant
+from claimgraph_kernel.ontology.declarations import Hop
 from claimgraph_kernel.reads.live import Lanes, Texts, Wanted, next_page
 from claimgraph_kernel.reads.query import Query
-from claimgraph_kernel.reads.views import Hop
 from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.needs import Reading
 from claimgraph_kernel.storage.terms import claim_terms, entity_terms, kind_tag

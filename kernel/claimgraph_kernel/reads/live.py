@@ -8,8 +8,8 @@ from attrs import Factory, define, frozen
 
 from claimgraph_kernel.graph.records import Claim
 from claimgraph_kernel.instants import DAWN, NEVER, Instant
+from claimgraph_kernel.ontology.declarations import Hop
 from claimgraph_kernel.reads.query import Groups
-from claimgraph_kernel.reads.views import Hop
 from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import Match, Range, Reading

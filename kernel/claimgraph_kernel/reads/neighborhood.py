@@ -15,6 +15,7 @@ from claimgraph_kernel.instants import Instant, Moment, instant_argument
 from claimgraph_kernel.jsonvalues import JsonObject
 from claimgraph_kernel.keys import entity_key
 from claimgraph_kernel.ledger import Ledger, bounded, chosen
+from claimgraph_kernel.ontology.declarations import Hop, both_ways
 from claimgraph_kernel.reads.live import Lanes, Wanted
 from claimgraph_kernel.reads.relations import (
     Node,
@@ -24,7 +25,6 @@ from claimgraph_kernel.reads.relations import (
     shown_as,
     strongest_first,
 )
-from claimgraph_kernel.reads.views import Hop, both_ways
 from claimgraph_kernel.storage import layout
 from claimgraph_kernel.storage.needs import Range, Reading
 

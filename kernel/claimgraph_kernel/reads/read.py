@@ -19,7 +19,8 @@ from claimgraph_kernel.instants import (
 )
 from claimgraph_kernel.keys import fold
 from claimgraph_kernel.ledger import Ledger, bounded, chosen
-from claimgraph_kernel.ontology.declarations import ANY
+from claimgraph_kernel.ontology.declarations import ANY, Hop, View
+from claimgraph_kernel.ontology.default.views import VIEWS
 from claimgraph_kernel.reads import assessment
 from claimgraph_kernel.reads.assessment import Assessment, Concern, Coverage, Freshness
 from claimgraph_kernel.reads.code_owners import CODE_OWNERS, narrow_to_owners
@@ -36,7 +37,6 @@ from claimgraph_kernel.reads.scope import (
     clean_sources,
     typed_path,
 )
-from claimgraph_kernel.reads.views import VIEWS, Hop, ViewSpec
 from claimgraph_kernel.storage.needs import Reading
 
 _DEFAULT_DEPTH, _MAX_DEPTH = 2, 4
@@ -141,13 +141,13 @@ def read_view(ledger: Ledger, request: ReadView) -> Reading[ViewResult]:
     return _result(ledger.context.pot, request, reader, shown, unsupported, partial=partial)
 
 
-def _view_of(request: ReadView) -> ViewSpec:
+def _view_of(request: ReadView) -> View:
     subgraph, name = request.subgraph.strip(), request.view.strip()
     return VIEWS[chosen("view", f"{subgraph}.{name.removeprefix(f'{subgraph}.')}", VIEWS)]
 
 
 def _unsupported(
-    ledger: Ledger, view: ViewSpec, scope: Mapping[str, str], given: list[str]
+    ledger: Ledger, view: View, scope: Mapping[str, str], given: list[str]
 ) -> tuple[Unsupported, ...]:
     entities = ledger.ontology.type_with_prefix if "scope" in view.filters else ()
     return tuple(
@@ -157,7 +157,7 @@ def _unsupported(
     )
 
 
-def _wanted(request: ReadView, view: ViewSpec, scope: Mapping[str, str], then: Instant) -> Wanted:
+def _wanted(request: ReadView, view: View, scope: Mapping[str, str], then: Instant) -> Wanted:
     at = instant_argument("as_of", request.as_of) or then
     since = instant_argument("since", request.since) or DAWN
     until = instant_argument("until", request.until) or NEVER
@@ -178,7 +178,7 @@ def _wanted(request: ReadView, view: ViewSpec, scope: Mapping[str, str], then: I
 def _reader(
     ledger: Ledger,
     request: ReadView,
-    view: ViewSpec,
+    view: View,
     graph: EffectiveGraph,
     anchors: Anchors,
     wanted: Wanted,

@@ -6,6 +6,7 @@ from attrs import define, evolve
 
 from claimgraph_kernel.graph.effective import EffectiveGraph
 from claimgraph_kernel.graph.records import Entity
+from claimgraph_kernel.ontology.declarations import Hop, View
 from claimgraph_kernel.ontology.model import Ontology
 from claimgraph_kernel.reads.code_owners import CODE_OWNERS
 from claimgraph_kernel.reads.finder import Finder, Found, Tie, ties_around
@@ -13,7 +14,6 @@ from claimgraph_kernel.reads.live import Wanted
 from claimgraph_kernel.reads.query import Query
 from claimgraph_kernel.reads.ranking import Candidate
 from claimgraph_kernel.reads.scope import MAX_ANCHORS, Anchors
-from claimgraph_kernel.reads.views import Hop, ViewSpec
 from claimgraph_kernel.storage.needs import Reading
 from claimgraph_kernel.vocabulary import STATE
 
@@ -30,7 +30,7 @@ GROUPINGS: Mapping[str, Callable[[Tie], Hashable]] = {
 class Reader:
     graph: EffectiveGraph
     ontology: Ontology
-    view: ViewSpec
+    view: View
     hops: Sequence[Hop]
     anchors: Anchors
     wanted: Wanted

@@ -10,9 +10,9 @@ from claimgraph_kernel.graph.effective import EffectiveGraph
 from claimgraph_kernel.graph.records import Claim
 from claimgraph_kernel.jsonvalues import text_fault
 from claimgraph_kernel.keys import entity_key
+from claimgraph_kernel.ontology.declarations import Hop
 from claimgraph_kernel.ontology.model import Ontology
 from claimgraph_kernel.reads.live import Lanes, Texts, Wanted
-from claimgraph_kernel.reads.views import Hop
 from claimgraph_kernel.storage.needs import Reading
 from claimgraph_kernel.storage.terms import CODE_PREFIX, code_place, path_steps, tag
 

@@ -9,10 +9,10 @@ from claimgraph_kernel.graph.records import Claim, Fact
 from claimgraph_kernel.instants import DAWN, NEVER, Moment, instant_argument
 from claimgraph_kernel.keys import fold
 from claimgraph_kernel.ledger import Ledger, chosen
+from claimgraph_kernel.ontology.declarations import both_ways
 from claimgraph_kernel.reads.finder import Finder
 from claimgraph_kernel.reads.live import Wanted
 from claimgraph_kernel.reads.scope import PATHS, WHOLE_KEYS, anchors_of, clean_scope, clean_sources
-from claimgraph_kernel.reads.views import both_ways
 from claimgraph_kernel.storage.needs import Reading
 from claimgraph_kernel.storage.terms import cited
 from claimgraph_kernel.vocabulary import TRUTH_CLASSES

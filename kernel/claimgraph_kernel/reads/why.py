@@ -14,10 +14,10 @@ from claimgraph_kernel.graph.records import Claim, Evidence, Fact
 from claimgraph_kernel.instants import Instant
 from claimgraph_kernel.keys import claim_identity, entity_key
 from claimgraph_kernel.ledger import Ledger, bounded
+from claimgraph_kernel.ontology.declarations import both_ways
 from claimgraph_kernel.plans.plan import load_plans
 from claimgraph_kernel.reads.live import Lanes, Wanted
 from claimgraph_kernel.reads.relations import Node, node_of
-from claimgraph_kernel.reads.views import both_ways
 from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import Reading

@@ -11,7 +11,6 @@ from claimgraph_kernel.jsonvalues import JsonObject
 from claimgraph_kernel.ledger import Ledger, chosen
 from claimgraph_kernel.ontology.declarations import ANY, EntityType, Predicate, Subgraph, View
 from claimgraph_kernel.ontology.model import Ontology
-from claimgraph_kernel.reads.views import VIEWS
 from claimgraph_kernel.storage.needs import Reading
 from claimgraph_kernel.storage.terms import word_forms, words
 from claimgraph_kernel.vocabulary import (
@@ -177,8 +176,7 @@ def _views(ontology: Ontology, subgraph: Subgraph | None) -> Iterator[ViewListin
 
 
 def _view(view: View) -> ViewListing:
-    reader, short = VIEWS[view.name], view.name.partition(".")[2]
-    needs = reader.requires_any_of
+    needs, short = view.requires_any_of, view.name.partition(".")[2]
     argument = "--scope service:NAME" if "service" in needs else "--query TEXT" if needs else ""
     command = f"claimgraph graph read --subgraph {view.subgraph} --view {short} {argument}"
     return ViewListing(
@@ -186,16 +184,16 @@ def _view(view: View) -> ViewListing:
         subgraph=view.subgraph,
         view=short,
         v1_include=view.include,
-        description=reader.description,
-        purpose=reader.description,
+        description=view.description,
+        purpose=view.description,
         required_any_scope=needs,
-        optional_scope=tuple(name for name in reader.filters if name not in needs),
-        inputs=reader.filters,
-        supported_filters=reader.filters,
-        inline_relations=reader.predicates,
-        ranking_inputs=reader.ranking_inputs,
-        result_shape=reader.result_shape,
-        traversal=reader.traversal,
+        optional_scope=tuple(name for name in view.filters if name not in needs),
+        inputs=view.filters,
+        supported_filters=view.filters,
+        inline_relations=view.predicates,
+        ranking_inputs=view.ranking_inputs,
+        result_shape=view.result_shape,
+        traversal=view.traversal,
         next_read=command.strip(),
     )
 

@@ -6,7 +6,6 @@ from itertools import chain
 
 from claimgraph_kernel.ontology.coherence import Fault, refuse_any, undeclared
 from claimgraph_kernel.ontology.model import Ontology
-from claimgraph_kernel.reads.views import VIEWS, ViewSpec
 from claimgraph_kernel.workbench.builders import BUILDERS
 from claimgraph_kernel.workbench.guidance import GUIDANCE, Guidance
 from claimgraph_kernel.workbench.record_fields import FIELDS
@@ -15,7 +14,6 @@ from claimgraph_kernel.workbench.templates import TEMPLATES, Event, Link, triple
 
 def check_runtime(
     ontology: Ontology,
-    readers: Mapping[str, ViewSpec] = VIEWS,
     builders: Collection[str] = BUILDERS,
     templates: Mapping[str, tuple[Link | Event, ...]] = TEMPLATES,
     guidance: Mapping[str, Guidance] = GUIDANCE,
@@ -23,25 +21,11 @@ def check_runtime(
     """Raise an `OntologyError` that names each declaration with nothing behind it."""
     refuse_any(
         chain(
-            _views(ontology, readers),
             _records(ontology, builders),
             _templates(ontology, templates),
             _guidance(ontology, guidance, templates),
         )
     )
-
-
-def _views(ontology: Ontology, readers: Mapping[str, ViewSpec]) -> Iterator[Fault]:
-    yield from undeclared("readers", "view", readers, [view.name for view in ontology.views])
-    for view in ontology.views:
-        at = f"views.{view.name}"
-        if (reader := readers.get(view.name)) is None:
-            yield Fault(at, "it is advertised, and has no reader")
-            continue
-        if odd := sorted(set(view.predicates) ^ set(reader.predicates)):
-            yield Fault(at, f"only one of it and its reader has {', '.join(odd)}")
-        yield from undeclared(at, "entity type", [reader.item_type], ontology.type_named)
-        yield from undeclared(at, "filter", reader.requires_any_of, reader.filters)
 
 
 def _records(ontology: Ontology, builders: Collection[str]) -> Iterator[Fault]:

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from claimgraph.usecase import Cases, UseCase, reading
 from claimgraph_kernel.instants import Moment
+from claimgraph_kernel.ontology.default.views import VIEWS
 from claimgraph_kernel.reads import history, neighborhood, read, search, search_filters, whole, why
 from claimgraph_kernel.reads.history_entries import UnplannedPayload
 from claimgraph_kernel.reads.items import Event, Item
 from claimgraph_kernel.reads.read import ViewResult
 from claimgraph_kernel.reads.search import Hit, SearchResult
-from claimgraph_kernel.reads.views import VIEWS
 from claimgraph_kernel.reads.why import ClaimAccount, Statement, Why
 
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@ import pytest
 from attrs import evolve
 
 from claimgraph import DEFAULT_ONTOLOGY, OntologyError
+from claimgraph_kernel.ontology.declarations import Hop
 
 
 def parts(section, name):
@@ -84,7 +85,9 @@ BROKEN = [
     (changed("record_schemas", "fix", default_to_summary=("x",)), "record_schemas.fix", "'x'"),
     (changed("views", VIEW, name="slice"), "views.slice", "form"),
     (changed("views", VIEW, name="memory.slice"), "views.memory.slice", "subgraph 'memory'"),
-    (changed("views", VIEW, predicates=("X",)), f"views.{VIEW}", "predicate 'X'"),
+    (changed("views", VIEW, hops=(Hop("X", "in"),)), f"views.{VIEW}", "predicate 'X'"),
+    (changed("views", VIEW, item_type="Doc"), f"views.{VIEW}", "entity type 'Doc'"),
+    (changed("views", VIEW, requires_any_of=("moon",)), f"views.{VIEW}", "filter 'moon'"),
 ]
 
 

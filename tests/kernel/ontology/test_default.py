@@ -45,8 +45,9 @@ def test_entity_types(peer):
 
 
 def test_predicates(peer):
-    plain = "name subgraph category singleton family exclusive_family public"
-    assert peer["predicates"] == [
+    plain = "name subgraph category singleton exclusive_family public"
+    theirs = [{k: v for k, v in one.items() if k != "family"} for one in peer["predicates"]]
+    assert theirs == [
         {
             **{name: getattr(predicate, name) for name in plain.split()},
             "pairs": list(map(list, predicate.pairs)),

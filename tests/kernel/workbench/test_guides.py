@@ -7,7 +7,6 @@ import pytest
 from attrs import evolve
 
 from claimgraph import DEFAULT_ONTOLOGY, OntologyError
-from claimgraph_kernel.reads.views import VIEWS, Hop
 from claimgraph_kernel.workbench.builders import BUILDERS
 from claimgraph_kernel.workbench.coherence import check_runtime
 from claimgraph_kernel.workbench.guidance import GUIDANCE, Guidance
@@ -75,25 +74,16 @@ def test_a_task_ranks_the_fitting_view_first(pot, task, view):
     assert pot.catalog(task=task).task_ranking[0].view == view
 
 
-TIMELINE, A, B = VIEWS["recent_changes.timeline"], End("Service", "a"), End("Team", "b")
+A, B = End("Service", "a"), End("Team", "b")
 
 
 def without(mapping, name):
     return {key: value for key, value in mapping.items() if key != name}
 
 
-def reading(**changes):
-    return {"readers": {**VIEWS, TIMELINE.name: evolve(TIMELINE, **changes)}}
-
-
 @pytest.mark.parametrize(
     ("broken", "named"),
     [
-        ({"readers": without(VIEWS, TIMELINE.name)}, "views.recent_changes.timeline: .* no reader"),
-        ({"readers": {**VIEWS, "admin.extra": TIMELINE}}, "readers: unknown view 'admin.extra'"),
-        (reading(hops=(*TIMELINE.hops, Hop("IN_PERIOD", "in"))), "timeline: .* has IN_PERIOD"),
-        (reading(item_type="Doc"), "timeline: unknown entity type 'Doc'"),
-        (reading(requires_any_of=("moon",)), "timeline: unknown filter 'moon'"),
         ({"builders": without(BUILDERS, "fix")}, "record_schemas.fix: it has no builder"),
         ({"builders": [*BUILDERS, "poem"]}, "builders: unknown payload schema 'poem'"),
         (
@@ -125,12 +115,12 @@ def test_a_schema_field_that_no_record_can_carry_is_named():
         check_runtime(evolve(DEFAULT_ONTOLOGY, record_schemas=schemas))
 
 
-def test_the_workbench_does_not_load_with_a_view_that_has_no_reader():
+def test_the_workbench_does_not_load_with_a_schema_that_has_no_builder():
     script = (
-        "from claimgraph_kernel.reads.views import VIEWS\n"
-        "del VIEWS['features.feature_context']\n"
+        "from claimgraph_kernel.workbench.builders import BUILDERS\n"
+        "del BUILDERS['fix']\n"
         "import claimgraph.cases.workbench"
     )
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert ran.returncode == 1
-    assert "views.features.feature_context: it is advertised, and has no reader" in ran.stderr
+    assert "record_schemas.fix: it has no builder" in ran.stderr

@@ -1,58 +1,8 @@
 """The views, as data. One reader serves them all."""
 
-from collections.abc import Collection, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
 
-from attrs import frozen
-
-from claimgraph_kernel.ontology.declarations import ANY
-
-
-class Hop(NamedTuple):
-    """A step along claims, `out` of an entity or against those that come `in`."""
-
-    predicate: str
-    direction: Literal["out", "in"]
-
-    @property
-    def back(self) -> "Hop":
-        return Hop(self.predicate, "in" if self.direction == "out" else "out")
-
-
-@frozen(kw_only=True)
-class ViewSpec:
-    name: str
-    description: str
-    requires_any_of: tuple[str, ...] = ()
-    """A read must give one of these, unless there are none."""
-    filters: tuple[str, ...]
-    result_shape: Literal["entity_relations", "flat_claims", "events", "raw_graph"]
-    ranking_inputs: tuple[str, ...] = ()
-    traversal: bool = False
-    """Whether `hops` are taken again from what they reach, as far as the read's depth."""
-    hops: tuple[Hop, ...]
-    """From the scope to the items."""
-    context: tuple[tuple[Hop, ...], ...] = ()
-    """From an item to what is shown with it, level by level."""
-    searched: tuple[Hop, ...] = ()
-    """From an item to what else a query is matched against."""
-    item_type: str | None = None
-    hidden_states: tuple[str, ...] = ()
-    """An item in one of these lifecycle states is left out."""
-    reach: Literal["named", "narrowest", "containers", "inherited"] = "named"
-    """What a scope stands for: all that it names; only the code at its path, if it has one; also
-    what holds that code; or also every wider place whose rules hold there."""
-    pool: int = 2
-    """How many candidates are ranked for each item shown."""
-
-    @property
-    def predicates(self) -> tuple[str, ...]:
-        hops = (hop for level in (self.hops, *self.context) for hop in level)
-        return tuple(dict.fromkeys(hop.predicate for hop in hops))
-
-
-def both_ways(predicates: Collection[str]) -> tuple[Hop, ...]:
-    return (*_out(*predicates), *_in(*predicates))
+from claimgraph_kernel.ontology.declarations import ANY, Hop, View, both_ways
 
 
 def _in(*predicates: str) -> tuple[Hop, ...]:
@@ -79,8 +29,9 @@ _TOPOLOGY = (
 )
 
 _VIEWS = (
-    ViewSpec(
+    View(
         name="debugging.prior_occurrences",
+        include="prior_bugs",
         description="Bugs seen before, with the fixes that worked and those that did not.",
         requires_any_of=("query", "service", "repo"),
         filters=(*_PLACE, "query", *_TIME, "source_ref"),
@@ -90,8 +41,10 @@ _VIEWS = (
         context=(_in("RESOLVED", "ATTEMPTED_FIX_FAILED"), _in("VERIFIED")),
         searched=_in("RESOLVED", "ATTEMPTED_FIX_FAILED"),
     ),
-    ViewSpec(
+    View(
         name="recent_changes.timeline",
+        include="timeline",
+        structural=True,
         description="What happened, newest first, with who did it and what it touched.",
         filters=(*_PLACE, "query", *_TIME, "source_ref"),
         result_shape="events",
@@ -101,8 +54,10 @@ _VIEWS = (
         reach="narrowest",
         pool=1,
     ),
-    ViewSpec(
+    View(
         name="infra_topology.service_neighborhood",
+        include="infra_topology",
+        structural=True,
         description="What a service needs, what needs it, where it runs and who owns it.",
         requires_any_of=("service", "anchor_entity_key"),
         filters=(
@@ -120,8 +75,9 @@ _VIEWS = (
         hops=both_ways(_TOPOLOGY),
         pool=1,
     ),
-    ViewSpec(
+    View(
         name="decisions.active_decisions",
+        include="decisions",
         description="Decisions that still stand, and what they bear on.",
         requires_any_of=("scope", "query", "service", "repo", "path"),
         filters=(*_PLACE, "query", "source_ref"),
@@ -131,8 +87,9 @@ _VIEWS = (
         context=(_out("DECIDED", "AFFECTS"),),
         hidden_states=("rejected", "deprecated", "superseded"),
     ),
-    ViewSpec(
+    View(
         name="decisions.preferences_for_scope",
+        include="coding_preferences",
         description="The preferences and policies that hold where you are about to work.",
         requires_any_of=("repo", "scope", "service", "path", "query", "language"),
         filters=(*_PLACE, "language", "framework", "audience", "query", "source_ref"),
@@ -149,8 +106,10 @@ _VIEWS = (
         reach="inherited",
         pool=16,
     ),
-    ViewSpec(
+    View(
         name="features.feature_context",
+        include="features",
+        structural=True,
         description="Features, with what provides them and where their code is.",
         requires_any_of=("scope", "service", "repo", "anchor_entity_key", "query"),
         filters=(*_PLACE, "query", "source_ref"),
@@ -159,8 +118,10 @@ _VIEWS = (
         hops=(*_out("PROVIDES"), *_in("IMPLEMENTED_IN")),
         context=((*_in("PROVIDES"), *_out("IMPLEMENTED_IN")),),
     ),
-    ViewSpec(
+    View(
         name="code_topology.ownership_by_path",
+        include="owners",
+        structural=True,
         description="Who owns a path, service or repository, and who is in that team.",
         requires_any_of=("scope", "path", "repo", "service", "anchor_entity_key"),
         filters=(*_PLACE, "source_ref"),
@@ -169,8 +130,9 @@ _VIEWS = (
         context=((*_in("MEMBER_OF"), *_out("MEMBER_OF")),),
         reach="containers",
     ),
-    ViewSpec(
+    View(
         name="knowledge.document_context",
+        include="docs",
         description="Notes, runbooks and references about a part of the system.",
         requires_any_of=("scope", "query", "service", "repo", "path"),
         filters=(*_PLACE, "query", "source_ref"),
@@ -179,8 +141,10 @@ _VIEWS = (
         hops=_in("RELATED_TO"),
         item_type="Document",
     ),
-    ViewSpec(
+    View(
         name="admin.inspection_slice",
+        include="raw_graph",
+        structural=True,
         description="The newest live claims of every kind, for a look at the raw graph.",
         filters=("source_ref",),
         result_shape="raw_graph",
@@ -189,4 +153,4 @@ _VIEWS = (
     ),
 )
 
-VIEWS: Mapping[str, ViewSpec] = {view.name: view for view in _VIEWS}
+VIEWS: Mapping[str, View] = {view.name: view for view in _VIEWS}
