@@ -18,14 +18,7 @@ from claimgraph_kernel.reads.search_filters import ClaimFilter, SearchEntities, 
 from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import Reading
-from claimgraph_kernel.storage.terms import (
-    ENTITY_MARK,
-    NAME_MARK,
-    claim_terms,
-    entity_terms,
-    kind_tag,
-    words,
-)
+from claimgraph_kernel.storage.terms import ENTITY_MARK, NAME_MARK, fact_terms, kind_tag, words
 
 Matched = Literal["key", "exact_name", "name", "text", "claim"]
 
@@ -144,16 +137,22 @@ class _Search:
                 continue
             asked = evolve(query, prefixes=tier.prefixes, mark=_MARKS[tier.matched])
             if self.claims.few is not None:
-                yield from self._weigh(self.claims.few, asked, tier)
+                yield from self._weigh(self.claims.few, asked, tier, sure=False)
                 continue
             texts, size = Texts((*asked.groups(), *self._tags(tier))), _POOL * self.request.limit
             while not (texts.done or self.is_full):
                 facts = yield from self.graph.index.surviving((yield from texts.take(size + 1)))
-                yield from self._weigh(facts, asked, tier)
+                yield from self._weigh(facts, asked, tier, sure=not query.is_partial)
                 size = next_page(size)
 
-    def _weigh(self, facts: Iterable[Fact], query: Query, tier: _Tier) -> Reading[None]:
-        leads = [lead for fact in facts for lead in self._leads(fact, query, tier)]
+    def _weigh(
+        self, facts: Iterable[Fact], query: Query, tier: _Tier, *, sure: bool
+    ) -> Reading[None]:
+        """`sure` if the index found every word in each, which spares deriving their terms again."""
+        leads = list[_Lead]()
+        for fact in facts:
+            if fit := 1.0 if sure else query.fit(fact_terms(fact) or ""):
+                leads += self._leads(fact.record, query, tier, fit)
         return self._follow(sorted(leads, key=lambda lead: -lead.score))
 
     def _tags(self, tier: _Tier) -> Sequence[tuple[str, ...]]:
@@ -165,13 +164,13 @@ class _Search:
         needed = len(fitting) < len(self.ontology.predicates)
         return [*self.claims.wanted.tags(), *([tuple(map(kind_tag, fitting))] if needed else [])]
 
-    def _leads(self, fact: Fact, query: Query, tier: _Tier) -> Iterator[_Lead]:
-        record = fact.record
+    def _leads(
+        self, record: Entity | Claim, query: Query, tier: _Tier, fit: float
+    ) -> Iterator[_Lead]:
         if isinstance(record, Entity):
             shown = _name(record) if tier.matched == "name" else record.summary or record.key
-            if fit := query.fit(entity_terms(record)):
-                yield _Lead(record.key, _score(query, tier, fit, shown), tier.matched)
-        elif self.claims.accepts(record) and (fit := query.fit(claim_terms(record))):
+            yield _Lead(record.key, _score(query, tier, fit, shown), tier.matched)
+        elif self.claims.accepts(record):
             score = _score(query, tier, fit, record.fact)
             yield _Lead(record.subject, score, "claim", record)
             if record.value is None:
