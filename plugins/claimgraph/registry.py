@@ -55,6 +55,8 @@ class Plugin:
     frontends: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     mirrors: tuple[str, ...] = ()
+    base_formats: tuple[str, ...] = ()
+    server_parts: tuple[str, ...] = ()
     error: str | None = None
     """Why it failed to load, in which case it offers nothing."""
 
@@ -92,12 +94,18 @@ class Registry:
                 self._manager.unregister(plugin)
             raise
         self._offers += [(name, offer) for offer in offers]
-        stores = tuple(offer.scheme for offer in offers if isinstance(offer, StoreKind))
-        frontends = tuple(offer.name for offer in offers if isinstance(offer, Frontend))
-        sources = tuple(offer.name for offer in offers if isinstance(offer, SourceKind))
-        mirrors = tuple(offer.scheme for offer in offers if isinstance(offer, MirrorKind))
-        offered = stores, frontends, sources, mirrors
-        self.plugins.append(Plugin(name, distribution, version, *offered))
+        listed = Plugin(
+            name,
+            distribution,
+            version,
+            stores=tuple(one.scheme for one in offers if isinstance(one, StoreKind)),
+            frontends=tuple(one.name for one in offers if isinstance(one, Frontend)),
+            sources=tuple(one.name for one in offers if isinstance(one, SourceKind)),
+            mirrors=tuple(one.scheme for one in offers if isinstance(one, MirrorKind)),
+            base_formats=tuple(one.suffix for one in offers if isinstance(one, BaseFormat)),
+            server_parts=tuple(one.name for one in offers if isinstance(one, ServerPart)),
+        )
+        self.plugins.append(listed)
 
     def _offered_by(self, plugin: object) -> Iterator[object]:
         for hook, kind in _OFFERS.items():

@@ -55,3 +55,9 @@ def test_a_missing_extra_says_how_to_get_it():
     expected = pytest.raises(claimgraph.MissingExtraError, match=r"pip install '\.\[heavy\]'")
     with expected, claimgraph.needs_extra("heavy"):
         import no_such_library  # noqa: F401
+
+
+def test_a_plugin_is_listed_with_every_kind_of_thing_that_it_offers(registry):
+    listed = {plugin.name: plugin for plugin in registry.plugins}
+    assert (listed["jsonld"].mirrors, listed["jsonld"].base_formats) == (("jsonld",), (".jsonld",))
+    assert (listed["mcp"].frontends, listed["mcp"].server_parts) == (("mcp",), ("mcp",))
