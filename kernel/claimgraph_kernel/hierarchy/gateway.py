@@ -104,7 +104,7 @@ def command(ledger: Ledger, request: Command) -> Reading[CommandResult]:
     # Owning the subtree stands in for review.
     trespasses = any(issue.code is Code.NOT_OWNER for issue in plan.issues)
     needs_owner = kind.always_needs_owner or plan.needs_approval or trespasses
-    if needs_owner and (denied := (yield from _denial(ledger, graph, kind, entities))):
+    if needs_owner and (denied := (yield from _denial(ledger, outcome.graph, kind, entities))):
         return _refuse(ledger, name, [denied])
     if not plan.status.is_open:
         return _refuse(ledger, name, plan.issues)
@@ -165,7 +165,7 @@ def _denial(
 ) -> Reading[Issue | None]:
     who = ledger.context.principal
     key = entities[kind.subject].key if kind.subject in entities else None
-    if who.holds(Role.ADMIN) or who.name in (yield from owners(graph, [key]))[key]:
+    if who.holds(Role.ADMIN) or who.name in (yield from owners(graph, [key], who.name))[key]:
         return None
     message = f"this takes an admin or an owner of {key or 'the root'}, and {who.name} is neither"
     return PLACE.error(Code.NOT_OWNER, kind.subject, message)

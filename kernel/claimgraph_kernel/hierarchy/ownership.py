@@ -28,22 +28,29 @@ def assigned_key(entity_id: str) -> str:
 
 
 def owners(
-    graph: EffectiveGraph, keys: Iterable[str | None]
+    graph: EffectiveGraph, keys: Iterable[str | None], sought: str | None = None
 ) -> Reading[Mapping[str | None, frozenset[str]]]:
-    """For each key, the users who are assigned it or any ancestor. `None` is the root."""
+    """For each key, the users who are assigned it or any ancestor. `None` is the root.
+
+    If the user who is `sought` has the whole pot, the other owners are not looked for.
+    """
     wanted = list(dict.fromkeys(keys))
-    [any_at_all] = yield from needs.scan([needs.under(ASSIGNED, 1, table="records")])
-    if not any_at_all:
-        return dict.fromkeys(wanted, frozenset())
+    [some] = yield from needs.scan([needs.under(ASSIGNED, 2, table="records")])
+    on_root = (yield from _users([ROOT] if some else [])).get(ROOT, frozenset())
+    if sought in on_root or set(some) <= {assigned_key(ROOT)}:
+        return dict.fromkeys(wanted, on_root)
     lineage = yield from graph.load_lineage(filter(None, wanted))
-    ids = [ROOT, *(entity.id for entity in lineage)]
-    records = yield from needs.get_records(list(map(assigned_key, ids)), Assigned)
-    users = {record.entity_id: frozenset(record.users) for record in records}
-    found: dict[str | None, frozenset[str]] = {None: users.get(ROOT, frozenset())}
+    users = yield from _users(entity.id for entity in lineage)
+    found: dict[str | None, frozenset[str]] = {None: on_root}
     for entity in lineage:
-        above = found.get(entity.parent, found[None])
+        above = found.get(entity.parent, on_root)
         found[entity.key] = above | users[entity.id] if entity.id in users else above
-    return {key: found.get(key, found[None]) for key in wanted}
+    return {key: found.get(key, on_root) for key in wanted}
+
+
+def _users(ids: Iterable[str]) -> Reading[dict[str, frozenset[str]]]:
+    records = yield from needs.get_records(list(map(assigned_key, ids)), Assigned)
+    return {record.entity_id: frozenset(record.users) for record in records}
 
 
 def trespasses(
@@ -62,7 +69,7 @@ def trespasses(
         for written in _changed_by(record)
         for key in (written, graph.resolve(written))
     }
-    held = yield from owners(graph, changed)
+    held = yield from owners(graph, changed, who.name)
     return [
         Issue(Code.NOT_OWNER, _denial(who, key, held[key]), "error", op_index)
         for key, op_index in changed.items()

@@ -2,8 +2,10 @@
 
 import pytest
 
-from claimgraph import Role
+from claimgraph import Caller, Pot, Principal, Role
 from tests.bases import acting, create, id_of, install, node, parents, relation
+from tests.frontends.http.servers import create_node
+from tests.kernel.workbench.spy import watched
 from tests.payloads import land, link, live, merge, patch, retract, upsert, write
 
 INSIDE, OUTSIDE = "service:till", "service:web"
@@ -196,3 +198,19 @@ def test_the_children_of_an_erased_node_keep_their_owners(pot, bob):
 def test_a_user_is_spelt_as_in_a_token(store, pot):
     pot.ownership_assign("node:shop", " Zoe\u0308 ")
     assert acting(store, pot, "Zoë").propose(TRESPASSES["link"]).ok
+
+
+@pytest.mark.parametrize(("assigned", "trips_a_level"), [(0, 0), (1, 2)])
+def test_a_command_climbs_to_an_assignment_once_and_not_at_all_to_the_root(assigned, trips_a_level):
+    pot, spy = watched()
+    ana = Pot(spy, pot.id, Caller(principal=Principal("ana", Role.WRITER)))
+    chain, costs = [pot.state().root_id], []
+    for _ in range(30):
+        chain.append(pot.command(create_node(chain[-1])).entityId)
+    pot.ownership_assign(chain[assigned], "ana")
+    pot.ownership_assign(chain[2], "bob")
+    for parent in (chain[10], chain[30]):
+        before = spy.trips
+        assert ana.command(create_node(parent)).result == "committed"
+        costs.append(spy.trips - before)
+    assert costs[1] - costs[0] == 20 * trips_a_level
