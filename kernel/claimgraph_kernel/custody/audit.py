@@ -68,8 +68,11 @@ def _pass(ledger: Ledger, balance: Balance) -> Streaming[tuple[Walk, int | None]
     [size] = yield from needs.count([span._replace(limit=None)])
     while page := (yield from needs.scan([span]))[0]:
         span, seen = needs.after(span, page[-1]), seen + len(page)
-        for row in filter(rows.is_audited, page):
-            balance.add([row], -1, rows.last_number(row) if rows.is_of_a_fact(row) else None)
+        for row in page:
+            if rows.is_of_a_fact(row):
+                balance.add([row], -1, rows.last_number(row))
+            elif rows.is_audited(row):
+                balance.add([row], -1)
         yield Advance(facts + (walk.total - facts) * seen // size, walk.total)
     return walk, seen
 

@@ -1,7 +1,7 @@
 """One pass over the journal: each entry against the next, and each fact against its entry."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from claimgraph_kernel import journal
 from claimgraph_kernel.codec import decode
 from claimgraph_kernel.custody.digests import amendments, digests_in, erasure_rows
 from claimgraph_kernel.custody.results import Problem, ProblemCode
-from claimgraph_kernel.custody.rows import TERMS, Balance
+from claimgraph_kernel.custody.rows import Balance
+from claimgraph_kernel.custody.searches import Searches
 from claimgraph_kernel.custody.streaming import Advance, Streaming
 from claimgraph_kernel.errors import StoreError
 from claimgraph_kernel.graph.records import Claim, Entity, Fact
@@ -21,8 +22,7 @@ from claimgraph_kernel.ledger import GLOBAL, Ledger
 from claimgraph_kernel.quality import tally
 from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.facts import FactIndex
-from claimgraph_kernel.storage.needs import Match, Range, Reading
-from claimgraph_kernel.storage.terms import fact_terms
+from claimgraph_kernel.storage.needs import Range, Reading
 
 MAX_PROBLEMS = 50
 _ENTRIES, _FACTS = 200, 5000
@@ -49,15 +49,22 @@ class Walk:
     """The subgraphs of the entries in hand. `None` is one that can no longer be told."""
 
     def run(self) -> Streaming[None]:
-        last = self.ledger.head.sequence
+        last, searches = self.ledger.head.sequence, Searches(self.balance)
         for first in range(1, last + 1, _ENTRIES):
             if len(self.problems) >= MAX_PROBLEMS:
                 return
             entries, due = yield from self._entries(range(first, min(first + _ENTRIES, last + 1)))
             while page := list(islice(due, _FACTS)):
-                yield from self._facts(page)
+                facts = yield from self._facts(page)
+                if not self.problems:
+                    earlier = yield from self._fact_rows(facts)
+                    searches.expect(facts, earlier, page[-1].number + 1)
+                if searches.is_full:
+                    yield from searches.settle()
                 yield Advance(page[-1].number + 1, self.total)
             yield from self._journal_rows(entries)
+        if not self.problems:
+            yield from searches.settle()
 
     def _note(self, code: ProblemCode, sequence: int, message: str) -> None:
         if len(self.problems) < MAX_PROBLEMS * _ENTRIES:
@@ -99,7 +106,8 @@ class Walk:
         )
         return sound, due
 
-    def _facts(self, page: Sequence[_Due]) -> Reading[None]:
+    def _facts(self, page: Sequence[_Due]) -> Reading[list[Fact]]:
+        """Those that are not erased, or none once anything is wrong."""
         numbers = [due.number for due in page]
         stored = yield from needs.get(map(layout.fact_key, numbers))
         amended: dict[int, str | None] = {}
@@ -118,31 +126,24 @@ class Walk:
                 self._note("fact_altered", sequence, f"fact {number} {why}")
             else:
                 intact.append(data)
-        if not self.problems:
-            yield from self._fact_rows([decode(data, Fact) for data in intact], numbers)
+        return [] if self.problems else [decode(data, Fact) for data in intact]
 
-    def _fact_rows(self, facts: Sequence[Fact], numbers: Sequence[int]) -> Reading[None]:
+    def _fact_rows(self, facts: Sequence[Fact]) -> Reading[list[Fact]]:
+        """Gives the facts that these replaced."""
         balance = self.balance
         earlier = yield from FactIndex().surviving(
             fact.previous for fact in facts if fact.previous is not None
         )
         replaced: dict[int | None, Fact] = {fact.number: fact for fact in earlier}
-        terms = {fact.number: (fact_terms(fact) or "").split() for fact in (*earlier, *facts)}
-
-        def while_current(fact: Fact) -> list[str]:
-            return layout.current_entries(fact) + _terms_row(fact.number, terms[fact.number])
-
         for fact in facts:
             self._changed[fact.sequence].add(self._subgraph(fact.record))
-            balance.add(while_current(fact) + layout.lasting_entries(fact), 1, fact.number)
+            balance.add(layout.current_entries(fact) + layout.lasting_entries(fact), 1, fact.number)
             if old := replaced.get(fact.previous):
-                balance.add(while_current(old), -1, old.number)
+                balance.add(layout.current_entries(old), -1, old.number)
                 balance.add(layout.retired_entries(old, fact.number), 1, old.number)
-        sought = Counter(term for fact in facts for term in terms[fact.number])
-        for number, found in (yield from _searched(sought, numbers)).items():
-            balance.add(_terms_row(number, found), -1, number)
         gone, come = ([f for f in some if not f.is_withdrawal] for some in (earlier, facts))
         self.counters.update(tally.moves(gone, come))
+        return earlier
 
     def _journal_rows(self, entries: Sequence[Entry]) -> Reading[None]:
         """Where an entry's subgraphs cannot all be told, its other rows are taken as found."""
@@ -167,19 +168,3 @@ class Walk:
             isinstance(record, Claim) or record.type in self.ledger.context.ontology.type_named
         )
         return journal.subgraph_of(self.ledger, record) if is_fixed else None
-
-
-def _searched(sought: Mapping[str, int], numbers: Sequence[int]) -> Reading[dict[int, list[str]]]:
-    """Which of these terms find each of a run of facts. A store cannot list a text's terms."""
-    # One more than a term should find shows an intruder.
-    matches = [Match(((term,),), due + 1, numbers[-1] + 1) for term, due in sought.items()]
-    found: dict[int, list[str]] = {}
-    for term, hits in zip(sought, (yield from needs.search(matches)), strict=True):
-        for number in hits:
-            if number >= numbers[0]:
-                found.setdefault(number, []).append(term)
-    return found
-
-
-def _terms_row(number: int, terms: Collection[str]) -> list[str]:
-    return [f"{TERMS} {' '.join(sorted(set(terms)))} {layout.ordinal(number)}"] if terms else []

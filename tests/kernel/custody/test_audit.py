@@ -4,6 +4,7 @@ import pytest
 
 import claimgraph
 from claimgraph import Principal, Role
+from claimgraph_kernel.custody import chain, searches
 from tests.kernel.custody.hands import by_hand, stored
 from tests.payloads import JAN, MAR, link, patch, retract, upsert, write
 
@@ -87,6 +88,16 @@ def test_search_terms_are_checked_on_current_replaced_and_erased_facts(pot, numb
     by_hand(pot, texts={number: text})
     [problem] = pot.audit_verify().problems
     assert (problem.code, f"fact {number} " in problem.message) == ("terms_altered", True)
+
+
+def test_search_terms_are_checked_across_runs_of_facts(pot, monkeypatch):
+    monkeypatch.setattr(chain, "_FACTS", 2)
+    monkeypatch.setattr(searches, "_MOST_HITS", 1)
+    assert pot.audit_verify().ok
+    last = pot.audit_verify().facts - 1
+    by_hand(pot, texts={0: None, last: None})
+    found = [problem.message for problem in pot.audit_verify().problems]
+    assert found == [f"the search terms of fact {number} were changed" for number in (0, last)]
 
 
 def test_a_wrong_counter_is_named(pot):
