@@ -71,11 +71,10 @@ def test_revocation_ends_a_stream_before_the_next_commit(server, pot):
 
 
 def test_expiry_ends_a_stream(server, pot):
-    token = server.store.create_token("ana", role="reader", expires="1m").token
+    earlier = claimgraph.Caller(clock=lambda: datetime.now(UTC) - timedelta(seconds=55))
+    maker = claimgraph.Connection(server.store.store, earlier)
+    token = maker.create_token("ana", role="reader", expires="1m").token
     with listen(server.client(token, f"/pots/{pot.id}")) as reply:
         assert reply.status_code == 200
-        # A store's time never goes back, so one write from the future lets the minute pass.
-        later = claimgraph.Caller(clock=lambda: datetime.now(UTC) + timedelta(minutes=1))
-        claimgraph.Connection(server.store.store, later).create_token("bo", role="reader")
         assert [event["event"] for event in events_of(reply)] == ["end"]
     assert "expired" in server.client(token).get("/me").json()["detail"]
