@@ -33,5 +33,7 @@ def _offers(plugin: Plugin) -> str:
         *(f"frontend {name}" for name in plugin.frontends),
         *(f"source {name}" for name in plugin.sources),
         *(f"mirror {scheme}://" for scheme in plugin.mirrors),
+        *(f"base format {suffix}" for suffix in plugin.base_formats),
+        *(f"server part {name}" for name in plugin.server_parts),
     )
     return ", ".join(offers)
