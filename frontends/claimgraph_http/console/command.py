@@ -6,6 +6,8 @@ import os
 import threading
 import webbrowser
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -36,7 +38,7 @@ def ui(session: Any, /, pot: str | None, port: int, no_browser: bool) -> None:
 
     if session.server_url or (os.environ.get(SERVER_VARIABLE) and not session.store_url):
         raise UsageError("ui opens a store itself; for a server's console, open its URL")
-    gate = LinkGate()
+    gate, context = LinkGate(), click.get_current_context()
 
     def announce(listening: Listening) -> None:
         if not listening.durable:
@@ -48,11 +50,21 @@ def ui(session: Any, /, pot: str | None, port: int, no_browser: bool) -> None:
         else:
             click.echo(f"The console of the pot {listening.pot_id!r} is at\n\n  {link}\n")
             click.echo("The link works once. Ctrl-C stops the console.")
-        if not no_browser:  # some browsers keep the caller waiting until they are closed
-            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        if not no_browser:
+            _open_in_browser(
+                link, Path(context.with_resource(TemporaryDirectory(prefix="claimgraph-")))
+            )
 
     part = ServerPart(PART, partial(mounted, gate=gate))
     settings = Settings(
         store_url=session.store_url, pot=pot, host="127.0.0.1", port=port, parts=(part,)
     )
     run(settings, announce)
+
+
+def _open_in_browser(link: str, private_folder: Path) -> None:
+    """By way of a file, since every user of the machine can read a browser's command line."""
+    page = private_folder / "open.html"
+    page.write_text(f'<!doctype html><meta http-equiv="refresh" content="0;url={link}">')
+    # Some browsers keep the caller waiting until they are closed.
+    threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()

@@ -4,6 +4,8 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.request import url2pathname
 
 import httpx
 import pytest
@@ -127,10 +129,27 @@ def ui(tmp_path):
         yield served
 
 
-def test_the_link_of_ui_works_once_and_only_under_a_loopback_name(ui, tmp_path):
-    opened, once = tmp_path / "opened", ui.announced["link"]
-    assert eventually(lambda: opened.exists() and opened.read_text()) == once
-    rebound = {"host": "rebound.test"}
+def opened_by_ui(tmp_path):
+    note = tmp_path / "opened"
+    return eventually(lambda: note.exists() and note.read_text())
+
+
+def test_the_link_of_ui_is_on_no_command_line_and_in_no_file_of_others(ui, tmp_path):
+    page = Path(url2pathname(opened_by_ui(tmp_path).removeprefix("file://")))
+    assert ui.announced["link"] in page.read_text()
+    assert page.parent.stat().st_mode & 0o077 == 0
+
+
+def test_what_ui_opens_leads_a_browser_in(ui, tmp_path, browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(opened_by_ui(tmp_path), wait_until="commit")
+        page.wait_for_url(f"{ui.url}/console-*/pots/default")
+        assert "<b>local</b>" in page.content()
+
+
+def test_the_link_of_ui_works_once_and_only_under_a_loopback_name(ui):
+    once, rebound = ui.announced["link"], {"host": "rebound.test"}
     assert once.startswith("http://127.0.0.1:")
     with httpx.Client(base_url=ui.url, trust_env=False, follow_redirects=True, timeout=60) as me:
         for refused in (me.get("/"), me.get(once + "x"), me.get(once, headers=rebound)):
