@@ -27,7 +27,12 @@ class BaseReport(BaseLoaded):
 
 
 def base_load(
-    pot: Layers, source: Source, *, dry_run: bool = False, registry: Registry | None = None
+    pot: Layers,
+    source: Source,
+    *,
+    dry_run: bool = False,
+    reconsider: bool = False,
+    registry: Registry | None = None,
 ) -> BaseReport:
     """Install or replace the base, from JSON-LD, a folder of it, or an export of a pot."""
     name, formats = name_of(source), (registry or Registry.installed()).base_formats
@@ -42,7 +47,9 @@ def base_load(
     ]
     if lost and not contents.nodes:
         raise UsageError(f"{name} describes no node; {'; '.join(lost)}", "invalid_base")
-    loaded = pot.base_install(contents.nodes, contents.relations, dry_run=dry_run)
+    loaded = pot.base_install(
+        contents.nodes, contents.relations, dry_run=dry_run, reconsider=reconsider
+    )
     return BaseReport(**asdict(loaded, recurse=False), location=name, notes=contents.notes)
 
 

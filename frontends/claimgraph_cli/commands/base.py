@@ -24,13 +24,16 @@ def base() -> None:
 @base.command(cls=PotCommand)
 @click.argument("file")
 @click.option("--dry-run", is_flag=True, help="Tell what would change, and write nothing.")
-def load(session: Session, file: str, dry_run: bool) -> Reply[BaseReport]:
+@click.option("--reconsider", is_flag=True, help="Bring back nodes and relations that were erased.")
+def load(session: Session, file: str, dry_run: bool, reconsider: bool) -> Reply[BaseReport]:
     """Install or replace the base, whole or not at all. The overlay stays.
 
     FILE is JSON-LD, a folder of .jsonld files, or the export of a pot. Nothing is fetched.
     """
     source, registry = file_or_stdin(file), session.registry
-    report = session.pot().base_load(source, dry_run=dry_run, registry=registry)
+    report = session.pot().base_load(
+        source, dry_run=dry_run, reconsider=reconsider, registry=registry
+    )
     steps = [Step("To see it", ["graph", "tree", "--depth", "1"])] if report.mutation_id else []
     return Reply(report, _show_load, next_steps=steps)
 
@@ -64,6 +67,7 @@ def _show_load(screen: Screen, report: BaseReport) -> None:
         for one in report.assignments_affected
     ]
     _section(screen, "Subtrees with other owners", owners)
+    _section(screen, "Left out as erased, which --reconsider brings back", report.erased)
     _section(screen, "Warnings", [warning.message for warning in report.warnings])
     screen.line()
     if report.snapshot_id:

@@ -63,6 +63,8 @@ class LoadBase:
     nodes: tuple[BaseNode, ...]
     relations: tuple[BaseRelation, ...] = ()
     dry_run: bool = field(default=False, kw_only=True)
+    reconsider: bool = field(default=False, kw_only=True)
+    """Whether to bring back the nodes and relations that were erased."""
 
 
 def check_size(nodes: int, relations: int) -> None:

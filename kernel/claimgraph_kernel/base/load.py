@@ -1,7 +1,8 @@
 """Installing or replacing a pot's base, as one journal entry."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import chain
 
 from attrs import frozen
 
@@ -9,13 +10,15 @@ from claimgraph_kernel import journal
 from claimgraph_kernel.base import lowering
 from claimgraph_kernel.base.checks import check
 from claimgraph_kernel.base.document import LoadBase
+from claimgraph_kernel.base.erased import without
 from claimgraph_kernel.base.naming import entities_of
 from claimgraph_kernel.context import Role
 from claimgraph_kernel.door.apply import Outcome, apply
 from claimgraph_kernel.door.batch import LoadClaim, LoadEntity, Step, UnloadClaim, UnloadEntity
+from claimgraph_kernel.erasure.tombstones import erased_among
 from claimgraph_kernel.graph.effective import EffectiveGraph
 from claimgraph_kernel.graph.effects import Effect
-from claimgraph_kernel.graph.records import Claim, Entity
+from claimgraph_kernel.graph.records import Claim, Entity, Fact
 from claimgraph_kernel.hierarchy.assignments import ListAssignments, list_assignments
 from claimgraph_kernel.hierarchy.ownership import owners
 from claimgraph_kernel.issues import ENVELOPE, Issue
@@ -49,6 +52,8 @@ class BaseLoaded:
     moved: tuple[str, ...]
     """The nodes that have another parent now."""
     assignments_affected: tuple[Reassigned, ...]
+    erased: tuple[str, ...]
+    """The keys of the nodes and claims that were left out, since they were erased from the pot."""
     warnings: tuple[Issue, ...]
     """Cycles, overlay facts that lost an end, and owners that the overlay shadows."""
     dry_run: bool
@@ -75,7 +80,11 @@ def load_base(ledger: Ledger, request: LoadBase) -> Reading[BaseLoaded]:
     entities = {entity.key: entity for entity in placed}
     relations = (*request.relations, *further)
     stated = (lowering.claim_of(ledger, r, by_ref[r.subject], by_ref[r.object]) for r in relations)
-    claims = {_identity(claim): claim for claim in stated if ledger.now < claim.end}
+    unended = [claim for claim in stated if ledger.now < claim.end]
+    erased = set() if request.reconsider else (yield from _erased(graph, facts, entities, unended))
+    if erased:
+        entities, unended = without(erased, entities, unended)
+    claims = {_identity(claim): claim for claim in unended}
 
     intact = (fact.claim for fact in facts if fact.claim and fact.claim.base == "intact")
     standing = (claim for claim in intact if max(ledger.now, claim.valid_from) < claim.end)
@@ -102,6 +111,7 @@ def load_base(ledger: Ledger, request: LoadBase) -> Reading[BaseLoaded]:
         other_keys={node.ref: key for node, key in named if key != entity_key(node.key)},
         moved=tuple(moved),
         assignments_affected=affected,
+        erased=tuple(sorted(erased)),
         warnings=(*warnings, *outcome.issues),
         dry_run=request.dry_run,
         mutation_id=entry.mutation_id if entry else None,
@@ -111,6 +121,16 @@ def load_base(ledger: Ledger, request: LoadBase) -> Reading[BaseLoaded]:
 
 def _identity(claim: Claim) -> tuple[str, str, str]:
     return claim.subject, claim.predicate, claim.suffix
+
+
+def _erased(
+    graph: EffectiveGraph, base: Iterable[Fact], keys: Iterable[str], claims: Iterable[Claim]
+) -> Reading[set[str]]:
+    """Those that were erased, and that nobody has brought back since."""
+    held = {_identity(fact.claim) for fact in base if fact.claim}
+    new_keys = (key for key in keys if graph.version_of(key) is None)
+    new_claims = (claim.claim_key for claim in claims if _identity(claim) not in held)
+    return erased_among(chain(new_keys, new_claims))
 
 
 def _moves(effect: Effect) -> bool:

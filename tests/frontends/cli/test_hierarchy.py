@@ -113,6 +113,12 @@ def test_a_load_tells_what_it_changed_and_what_it_left_out(cli, ids):
     assert cli("base", "load", "-", stdin=Path(file).read_bytes()).out.endswith("base already.\n")
 
 
+def test_a_load_tells_what_it_left_out_as_erased(cli, ids):
+    cli.graph("erase", "ex:milk", "--confirm")
+    assert "--reconsider brings back (1)\n  ex:milk\n" in cli("base", "load", "base.jsonld").out
+    assert "nodes  1 added" in cli("base", "load", "base.jsonld", "--reconsider").out
+
+
 def test_the_diff_shows_the_overlay(cli, ids):
     assert cli("base", "diff").out == "There is no overlay. The pot has a base of 5 nodes.\n"
     rename = {"id": ids["ex:tea"], "properties": {}, "newLabel": "Cha"}

@@ -225,6 +225,34 @@ def test_erasing_a_parent_leaves_no_trace_in_its_childrens_past(store, pot):
     is_sound(store, pot)
 
 
+def test_a_load_leaves_out_what_was_erased_until_it_is_reconsidered(store, pot):
+    install(pot, *SHOP)
+    whole = parents(pot), live(pot, "service:till")
+    [claim] = pot.neighborhood("service:web").relations[0].claim_keys
+    for key in ("ex:top", "ex:shop", "team:a", claim):
+        pot.erase(key, confirm=True)
+    again = install(pot, *SHOP)
+    assert (again.changes, again.node_count, again.relation_count) == ({}, 2, 0)
+    assert {"ex:top", "ex:shop", "team:a", claim} <= set(again.erased)
+    assert b"ex:shop" not in contents(pot)
+    assert install(is_sound(store, pot), *SHOP).changes == {}
+
+    assert install(pot, *SHOP, reconsider=True).erased == ()
+    assert (parents(pot), live(pot, "service:till")) == whole
+    assert install(pot, *SHOP).changes == {}
+
+
+def test_a_load_does_not_bring_back_the_value_of_an_erased_claim(store, pot):
+    theirs = store.pot("theirs", create=True)
+    said = {"op": "assert_claim", "subject": "service:a", "predicate": "USES"}
+    write(theirs, said | {"value": "hunter2-secret"}, said | {"value": "plain"})
+    pot.base_load(io.BytesIO(contents(theirs)))
+    [secret] = [one for one in pot.why("service:a").claims if "hunter2" in repr(one)]
+    pot.erase(secret.claim.claim_key, confirm=True)
+    assert pot.base_load(io.BytesIO(contents(theirs))).changes == {}
+    assert b"hunter2" not in contents(pot)
+
+
 def test_a_past_that_an_erasure_made_circular_can_be_read(pot):
     first = install(pot, node("ex:p"), node("ex:c", "ex:p"), node("ex:y", "ex:c"))
     install(pot, node("ex:p", "ex:y"), node("ex:c", "ex:p"), node("ex:y"))
