@@ -62,11 +62,10 @@ def _guarded_routes(service: Service, offered: Iterable[Endpoint]) -> Iterator[R
 
     paths: dict[str, dict[str, Endpoint]] = {}
     for endpoint in offered:
-        if (
-            paths.setdefault(endpoint.path, {}).setdefault(endpoint.method, endpoint)
-            is not endpoint
-        ):
+        by_method = paths.setdefault(endpoint.path, {})
+        if endpoint.method in by_method:
             raise ValueError(f"two use cases want {endpoint.method} {endpoint.path}")
+        by_method[endpoint.method] = endpoint
     for path, by_method in paths.items():
         yield Route(path, partial(handle, by_method), methods=list(by_method), name=path)
 
@@ -109,7 +108,7 @@ async def _on_error(http: Request, error: ClaimgraphError) -> Response:
     if isinstance(error, StoreError):
         fields["cause"] = error.message
         if "user" not in fields:  # the message says where the store is
-            detail = "the server cannot use its store; its log says why"
+            detail = replies.STORE_FAILED
     return replies.problem(replies.status_of_error(error), error.code, detail)
 
 

@@ -13,8 +13,7 @@ from starlette.requests import Request
 
 from claimgraph import UsageError
 from claimgraph.arguments import json_name
-
-MAX_BODY_BYTES = 32 * 1024 * 1024
+from claimgraph.remote_protocol import MAX_BODY_BYTES
 
 _ENTRY = re.compile(r"(\w+)\[(.*)]", re.DOTALL)
 

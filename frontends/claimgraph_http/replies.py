@@ -27,6 +27,7 @@ _BY_CODE = {
     "body_too_large": 413,
 }
 _BY_VERDICT = {"not_found": 404, "invalid": 422}
+STORE_FAILED = "the server cannot use its store; its log says why"
 HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
 

@@ -13,11 +13,10 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from claimgraph import Role, Server, UsageError
+from claimgraph.remote_protocol import MAX_BODY_BYTES
 from claimgraph_mcp.compact import Fields
 from claimgraph_mcp.seat import SURFACE, Seat
 from claimgraph_mcp.server import Context, Work, mcp_server
-
-_MAX_BODY_BYTES = 32 * 1024 * 1024
 
 
 @asynccontextmanager
@@ -36,7 +35,7 @@ async def routes(server: Server) -> AsyncIterator[list[Route]]:
         stateless=True,
         json_response=True,
         security_settings=security,
-        max_request_body_size=_MAX_BODY_BYTES,
+        max_request_body_size=MAX_BODY_BYTES,
     )
     async with manager.run():
         yield [Route("/mcp", _Gate(server, manager), methods=["POST"])]

@@ -13,9 +13,11 @@ from claimgraph_kernel.access.tokens import (
     NewToken,
     Token,
 )
+from claimgraph_kernel.jsonvalues import MAX_PAYLOAD_BYTES
 
 __all__ = ["USER_PREFIX", "CreateToken", "NewToken", "Token"]
 
+MAX_BODY_BYTES = MAX_PAYLOAD_BYTES
 SERVICE_HEADER = "X-Service-Token"
 ROLE_HEADER, SURFACE_HEADER = "Claimgraph-Role", "Claimgraph-Surface"
 EXPORT_HEADER, EXPORT_TYPE = "Claimgraph-Export", "application/x-ndjson"

@@ -17,7 +17,7 @@ from claimgraph_http.console.rendering import render
 from claimgraph_http.console.urls import STATIC, link
 from claimgraph_http.console.visit import Notice, Page, Visit
 from claimgraph_http.observing import log_fields
-from claimgraph_http.replies import HEADERS, status_of_error
+from claimgraph_http.replies import HEADERS, STORE_FAILED, status_of_error
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -119,5 +119,5 @@ def _error_page(http: Request, error: ClaimgraphError, **frame: Any) -> Response
     log_fields(http.scope)["code"] = error.code
     if isinstance(error, StoreError):  # its message says where the store is
         log_fields(http.scope)["cause"] = message
-        message = "the server cannot use its store; its log says why"
+        message = STORE_FAILED
     return render("error.html", status, status=status, message=message, **frame)

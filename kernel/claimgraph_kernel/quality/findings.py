@@ -117,14 +117,7 @@ def _some(keys: Sequence[str]) -> str:
 class _Writer:
     def __init__(self, index: FactIndex, ontology: Ontology, question: Question) -> None:
         self.index, self.ontology, self.question = index, ontology, question
-        self._judge: Judge | None = None
-
-    @property
-    def judge(self) -> Judge:
-        """Made on first use, since a graph takes a slow import."""
-        if self._judge is None:
-            self._judge = Judge(EffectiveGraph(self.index), self.ontology, self.question.at)
-        return self._judge
+        self.judge = Judge(EffectiveGraph(index), ontology, question.at)
 
     def finding(self, marker: Marker, record: Entity | Claim) -> Reading[Finding]:
         if isinstance(record, Entity):

@@ -6,8 +6,8 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
+from claimgraph.remote_protocol import MAX_BODY_BYTES
 from claimgraph_http.app import endpoints
-from claimgraph_http.inputs import MAX_BODY_BYTES
 from tests.frontends.http.servers import eventually
 from tests.payloads import upsert
 
