@@ -1,11 +1,11 @@
-"""Rewrites the route reference in spec/server.md: `python -m tests.frontends.http.reference`."""
+"""Rewrites the route reference in spec/http.md: `python -m tests.frontends.http.reference`."""
 
 from pathlib import Path
 
 from claimgraph_http.app import endpoints
 from claimgraph_http.openapi import OPEN_ROUTES, least_role
 
-PAGE = Path(__file__).parents[3] / "spec" / "server.md"
+PAGE = Path(__file__).parents[3] / "spec" / "http.md"
 MARK = "<!-- Generated from here on: python -m tests.frontends.http.reference -->\n"
 _POT = "/pots/{pot}/"
 
