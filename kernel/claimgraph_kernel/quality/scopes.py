@@ -57,6 +57,12 @@ def namesakes_of(entity: Entity) -> Namesakes | None:
     return Namesakes(f"{layout.entities_called(name)} {entity.type}") if name else None
 
 
+def _told_apart_by_the_base(entities: Sequence[Entity]) -> bool:
+    """A vocabulary tells a class from a property by case alone, as with `Text` and `text`."""
+    spellings = {layout.display_name(entity) for entity in entities if entity.base}
+    return len(spellings) == len(entities) == 2
+
+
 def relation_of(claim: Claim) -> OfRelation:
     return OfRelation(claim.subject, claim.predicate, claim.object, claim.environment)
 
@@ -104,10 +110,13 @@ class Judge:
         return marked
 
     def _twins(self, groups: Sequence[Namesakes]) -> Reading[Marked]:
-        found = yield from self.graph.index.scan([under(group.prefix, 2) for group in groups])
+        index = self.graph.index
+        found = yield from index.scan([under(group.prefix, 3) for group in groups])
+        yield from index.facts(entry for entries in found for entry in entries)
         marked: Marked = {}
         for group, entries in zip(groups, found, strict=True):
-            if len(entries) > 1:
+            entities = [one for entry in entries if (one := index[layout.number_in(entry)].entity)]
+            if len(entities) > 1 and not _told_apart_by_the_base(entities):
                 label, number = group.prefix.rpartition(" ")[2], layout.number_in(entries[0])
                 marked[group] = [Marker(TWINS, "warning", NEVER, ALWAYS, label, number)]
         return marked

@@ -10,7 +10,7 @@ from claimgraph.base_files import BaseNode
 from claimgraph.cases.reading import VIEWS
 from claimgraph_kernel.base import document
 from tests.bases import create, id_of, install, node, overlay, parents, relation, update
-from tests.payloads import FAR, land, link, live, merge, patch, properties, retract, write
+from tests.payloads import FAR, land, link, live, merge, patch, properties, retract, upsert, write
 
 THEN, SOON, LATER = (f"{year}-01-01T00:00:00.000000Z" for year in (2020, 2090, 2095))
 SHOP = (
@@ -271,6 +271,27 @@ def test_reports_and_search_follow_the_base(pot):
     assert len(pot.quality("duplicate-candidates").findings) == 1
     assert {hit.key for hit in pot.search_entities("kiosk").entities} == set(parents(pot))
     assert pot.search_entities("lone").entities == ()
+
+
+def test_a_pair_that_the_base_tells_apart_by_case_is_no_duplicate(store, pot):
+    def candidates():
+        assert pot.audit_verify().problems == ()
+        return [len(one.entity_keys) for one in pot.quality("duplicate-candidates").findings]
+
+    kind, field = node("service:kind", name="Text"), node("service:field", name="text")
+    install(pot, kind, field)
+    assert candidates() == []
+    update(pot, "service:field", name="Text")
+    assert candidates() == [2]
+    update(pot, "service:field", name="text")
+    assert candidates() == []
+    write(pot, upsert("service:mine", name="TEXT"))
+    assert candidates() == [3]
+    pot.erase("service:mine", confirm=True)
+    assert candidates() == []
+    install(pot, kind, node("service:field", name="Text"))
+    assert candidates() == [2]
+    is_sound(store, pot)
 
 
 def test_a_base_past_the_limit_is_refused(pot, monkeypatch):
