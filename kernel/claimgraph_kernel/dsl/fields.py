@@ -51,7 +51,7 @@ class Reader:
             if read is None:
                 if self.has_said_enough():
                     continue
-                message = unknown("field", written, [*readers, *aliases])
+                message = unknown("field", written, readers)
                 self.refuse(Code.UNKNOWN_FIELD, child_path(path, written), message)
             elif item is not None:
                 at = f"{path}.{written}" if path else written
