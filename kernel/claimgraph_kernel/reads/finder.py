@@ -102,7 +102,7 @@ class Finder:
             if texts:
                 by_text |= yield from self._passing((yield from self._hits(texts, size)))
                 if texts.done or (not self.by_time and self._exceeds(by_text, count)):
-                    return Found(sorted(by_text.values(), key=newness, reverse=True), texts.done)
+                    return Found(sorted(by_text.values(), key=_newness, reverse=True), texts.done)
             size = next_page(size)
 
     def other_sources(self, ties: Sequence[Tie]) -> Reading[list[Tie]]:
@@ -210,5 +210,5 @@ def _kinds(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(kind_tag, names)))
 
 
-def newness(tie: Tie) -> tuple[Instant, int]:
+def _newness(tie: Tie) -> tuple[Instant, int]:
     return tie.claim.valid_from, tie.number

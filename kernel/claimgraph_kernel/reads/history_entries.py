@@ -1,6 +1,6 @@
 """The two kinds of entry in a history."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from attrs import frozen
@@ -112,7 +112,7 @@ def plan_entry(plan: Plan, entry: Entry | None, effects: Sequence[Effect]) -> Hi
         status=plan.status.value,
         occurred_at=plan.updated_at,
         summary=_counted(plan) if entry else results.explain(plan) or _counted(plan),
-        entity_keys=tuple(dict.fromkeys(key for effect in effects for key in _keys(effect))),
+        entity_keys=tuple(dict.fromkeys(_keys(effects))),
         source_refs=tuple(evidence),
         evidence=tuple(evidence.values()),
         payload=_plan_payload(plan, entry, effects),
@@ -131,7 +131,7 @@ def unplanned_entry(entry: Entry, effects: Sequence[Effect]) -> HistoryEntry:
         status="committed",
         occurred_at=entry.at,
         summary=f"{entry.kind}: {entry.fact_count} written",
-        entity_keys=tuple(dict.fromkeys(key for effect in effects for key in _keys(effect))),
+        entity_keys=tuple(dict.fromkeys(_keys(effects))),
         source_refs=(),
         evidence=(),
         payload=UnplannedPayload(
@@ -157,9 +157,9 @@ def _counted(plan: Plan) -> str:
     return ", ".join(told) or "no change"
 
 
-def _keys(effect: Effect) -> Iterable[str]:
-    after = effect.after
-    return (after.subject, after.object) if isinstance(after, Claim) else (after.key,)
+def _keys(effects: Sequence[Effect]) -> Iterator[str]:
+    for after in (effect.after for effect in effects):
+        yield from (after.subject, after.object) if isinstance(after, Claim) else (after.key,)
 
 
 def _plan_payload(plan: Plan, entry: Entry | None, effects: Sequence[Effect]) -> PlanPayload:

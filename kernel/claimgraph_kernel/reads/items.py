@@ -16,6 +16,7 @@ from claimgraph_kernel.reads.relations import (
     brief_of,
     placed,
     shown_as,
+    sources_of,
     strongest_first,
     weight,
 )
@@ -107,10 +108,6 @@ def entity_of(graph: EffectiveGraph, key: str) -> Entity:
     return entity
 
 
-def _sources(claims: list[Claim]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([ref for claim in claims for ref in claim.source_refs]))
-
-
 def item_of(
     pot: str,
     graph: EffectiveGraph,
@@ -133,7 +130,7 @@ def item_of(
         score=round(found.score, 4),
         summary=entity.summary or claims[0].fact,
         status=str(entity.properties.get(STATE, "current")),
-        source_refs=_sources(claims),
+        source_refs=sources_of(claims),
         truth=claims[0].truth,
         coverage_status=coverage,
         depth=found.depth,
@@ -171,7 +168,7 @@ def _inline(ends: OfRelation, other: str, claims: list[Claim]) -> InlineRelation
         to_key=ends.object,
         related_key=other,
         fact=best.fact,
-        source_refs=_sources(claims),
+        source_refs=sources_of(claims),
         truth=best.truth,
         environment=ends.environment,
         valid_at=best.valid_from,
@@ -195,7 +192,7 @@ def event_of(graph: EffectiveGraph, found: Candidate) -> Event:
         activity_key=activity.key,
         occurred_at=found.started,
         verb=activity.text("verb_class"),
-        source_refs=_sources(found.claims),
+        source_refs=sources_of(found.claims),
         fact=claim.description or activity.summary or claim.fact,
         predicate=claim.predicate,
         actor_key=next(actors, None),

@@ -95,8 +95,7 @@ def neighborhood(ledger: Ledger, request: ReadNeighborhood) -> Reading[Neighborh
     key = graph.resolve(key)
     yield from walk.spread([key], bounded("depth", request.depth, MAX_DEPTH))
 
-    ends = (end for relation in walk.found for end in (relation.subject, relation.object))
-    entities = list(filter(None, map(graph.entity, dict.fromkeys([key, *ends]))))
+    entities = list(filter(None, map(graph.entity, dict.fromkeys([key, *walk.ends()]))))
     found = {ends: strongest_first(list(claims.values())) for ends, claims in walk.found.items()}
     return Neighborhood(
         entity_key=key,
@@ -137,15 +136,19 @@ class Walk:
     """The live claims of each relation, by claim key."""
     truncated: bool = False
 
+    def ends(self) -> list[str]:
+        return [end for relation in self.found for end in (relation.subject, relation.object)]
+
     def spread(self, keys: Sequence[str], depth: int) -> Reading[None]:
         seen, frontier = set(keys), list(keys)
         for _ in range(depth):
             yield from self._level(frontier)
             if self.truncated:
                 return (yield from self._all_sources())
-            ends = (end for relation in self.found for end in (relation.subject, relation.object))
             frontier = [
-                key for key in dict.fromkeys(map(self.graph.resolve, ends)) if key not in seen
+                key
+                for key in dict.fromkeys(map(self.graph.resolve, self.ends()))
+                if key not in seen
             ]
             seen.update(frontier)
         return None

@@ -42,7 +42,7 @@ class Query:
         kept = (telling or list(phrases))[:_MAX_PHRASES]
         return cls(tuple(tuple(map(_forms, phrase[:_MAX_PHRASE_WORDS])) for phrase in kept))
 
-    @property
+    @cached_property
     def least(self) -> int:
         return max(1, ceil(round(self.share * len(self.phrases), 6)))
 

@@ -30,6 +30,7 @@ from claimgraph_kernel.reads.neighborhood import facing
 from claimgraph_kernel.reads.query import MATCH_MODE, Query
 from claimgraph_kernel.reads.ranking import Candidate
 from claimgraph_kernel.reads.reader import Reader
+from claimgraph_kernel.reads.relations import sources_of
 from claimgraph_kernel.reads.scope import (
     Anchors,
     anchors_of,
@@ -257,7 +258,7 @@ def _result(
         "with_relations": request.relations == "full",
     }
     items = tuple(item_of(pot, graph, found, coverage, **shows) for found in shown if not as_events)
-    refs = tuple(dict.fromkeys([ref for claim in claims for ref in claim.source_refs]))
+    refs = sources_of(claims)
     return ViewResult(
         view=view.name,
         subgraph=view.name.partition(".")[0],

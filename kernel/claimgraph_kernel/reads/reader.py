@@ -19,7 +19,7 @@ from claimgraph_kernel.vocabulary import STATE
 
 _CONTEXT_PER_PREDICATE = 25
 
-GROUPINGS: Mapping[str, Callable[[Tie], Hashable]] = {
+_GROUPINGS: Mapping[str, Callable[[Tie], Hashable]] = {
     "entity": lambda tie: tie.far,
     "claim": lambda tie: tie.number,
     "source": lambda tie: tie.claim.source_refs,
@@ -73,7 +73,7 @@ class Reader:
             types=self._types() if query else (),
             keeps=self._keeps(),
             admits=self._admits if view.item_type or view.hidden_states else None,
-            counted_by=GROUPINGS[self.grouping],
+            counted_by=_GROUPINGS[self.grouping],
         )
 
     def _keeps(self) -> Callable[[Tie], bool] | None:
@@ -125,7 +125,7 @@ class Reader:
         return pool, complete
 
     def _grouped(self, ties: Sequence[Tie], depth: int) -> list[Candidate]:
-        group_of, overlap = GROUPINGS[self.grouping], self.anchors.overlap
+        group_of, overlap = _GROUPINGS[self.grouping], self.anchors.overlap
         groups: dict[Hashable, list[Tie]] = {}
         for tie in ties:
             groups.setdefault(group_of(tie), []).append(tie)
@@ -185,7 +185,8 @@ class Reader:
                         candidate.context.append(tie)
                         held = onward.setdefault(graph.resolve(tie.far), [])
                         held += [] if candidate in held else [candidate]
-            holders = onward
+            if not (holders := onward):
+                return
 
 
 def _ways_on(ways: Finder, matches: Finder, last: bool) -> Reading[Found]:

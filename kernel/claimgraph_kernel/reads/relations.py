@@ -1,6 +1,6 @@
 """Entities and claims as reads show them: redirects followed, and sources gathered."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -126,6 +126,10 @@ def shown_as(graph: EffectiveGraph, claim: Claim) -> OfRelation:
     return OfRelation(subject, claim.predicate, target, claim.environment)
 
 
+def sources_of(claims: Iterable[Claim]) -> tuple[str, ...]:
+    return tuple({ref: None for claim in claims for ref in claim.source_refs})
+
+
 def weight(claim: Claim) -> float:
     return TRUTH_CLASSES[claim.truth].score * claim.confidence
 
@@ -155,7 +159,7 @@ def relation_of(ends: OfRelation, claims: Sequence[Claim]) -> Relation:
         best.claim_key,
         best.source_system,
         tuple(claim.claim_key for claim in claims),
-        tuple(dict.fromkeys(ref for claim in claims for ref in claim.source_refs)),
+        sources_of(claims),
         _original_names(claims) if ends.predicate == "RELATED_TO" else (),
     )
 

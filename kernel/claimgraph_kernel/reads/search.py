@@ -159,8 +159,9 @@ class _Search:
         label, allows = self.label, self.ontology.allows
         if tier.matched != "claim":
             return [(kind_tag(label),)] if label else []
-        names = self.claims.predicates
-        fitting = [name for name in names if allows(label, name, None) or allows(None, name, label)]
+        fitting = self.claims.predicates
+        if label:
+            fitting = [p for p in fitting if allows(label, p, None) or allows(None, p, label)]
         needed = len(fitting) < len(self.ontology.predicates)
         return [*self.claims.wanted.tags(), *([tuple(map(kind_tag, fitting))] if needed else [])]
 
