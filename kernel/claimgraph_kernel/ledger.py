@@ -125,6 +125,12 @@ def bounded(name: str, value: int, most: int = MAX_LIMIT) -> int:
     return value
 
 
+def not_negative(name: str, value: int) -> int:
+    if not isinstance(value, int) or value < 0:
+        raise UsageError(f"{name}: {value!r} is not a whole number from 0 up")
+    return value
+
+
 def chosen(name: str, value: str, known: Collection[str]) -> str:
     if value not in known:
         raise UsageError(unknown(name, str(value), known))

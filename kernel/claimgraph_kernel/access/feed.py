@@ -13,7 +13,7 @@ from claimgraph_kernel.errors import StoreError, UsageError
 from claimgraph_kernel.graph.effects import Effect
 from claimgraph_kernel.instants import Instant
 from claimgraph_kernel.jsonvalues import JsonObject
-from claimgraph_kernel.ledger import Ledger, bounded
+from claimgraph_kernel.ledger import Ledger, bounded, not_negative
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import Reading
 
@@ -100,7 +100,7 @@ class _Part(NamedTuple):
 
 def changes(ledger: Ledger, request: ReadChanges) -> Reading[Feed]:
     limit, head = bounded("limit", request.limit, MAX_ENTRIES), ledger.head.sequence
-    after, skip = _counted("after", request.after), _counted("skip", request.skip)
+    after, skip = not_negative("after", request.after), not_negative("skip", request.skip)
     last_taken = after + bool(skip)
     if last_taken > head:
         return (yield from _from_the_start(head))
@@ -135,12 +135,6 @@ def _from_the_start(head: int) -> Reading[Feed]:
 def position_after(entry: FeedEntry) -> Position:
     whole = Position(after=entry.sequence, mutation_id=entry.mutation_id)
     return whole if entry.complete else evolve(whole, after=entry.sequence - 1, skip=entry.stop)
-
-
-def _counted(name: str, value: int) -> int:
-    if not isinstance(value, int) or value < 0:
-        raise UsageError(f"{name}: {value!r} is not a whole number from 0 up")
-    return value
 
 
 def _facts_of(entry: journal.Entry) -> Sequence[int]:

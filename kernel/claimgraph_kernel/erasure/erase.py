@@ -5,7 +5,7 @@ from attrs import evolve, field, frozen
 from claimgraph_kernel.context import Role
 from claimgraph_kernel.door.apply import apply
 from claimgraph_kernel.door.batch import Delete
-from claimgraph_kernel.erasure.facts import key_of, remove, survey
+from claimgraph_kernel.erasure.facts import remove, survey
 from claimgraph_kernel.erasure.plans import redact_plans
 from claimgraph_kernel.erasure.tombstones import erased_among, note_erased
 from claimgraph_kernel.erasure.traces import ERASED, Keys, Names, Quotes, authored_texts
@@ -71,7 +71,7 @@ def erase(ledger: Ledger, request: Erase) -> Reading[Erasure]:
 
     # Plans and inbox items lose a text only if no fact that stays has it too.
     quoted, plain = yield from _quoted(ledger, keys, quotes)
-    own = (text for fact in gone if key_of(fact) in keys.keys for text in authored_texts(fact))
+    own = (text for fact in gone if fact.key in keys.keys for text in authored_texts(fact))
     traced = [text for text in dict.fromkeys(own) if len(text) >= 8][:_TEXTS_TRACED]
     staying = yield from survey(ledger, gone, keys, quoted.union(plain, traced))
     private, rare = quoted - staying.holders.keys(), plain - staying.holders.keys()
@@ -103,7 +103,7 @@ def erase(ledger: Ledger, request: Erase) -> Reading[Erasure]:
         entity_keys=entity_keys,
         claim_keys=claim_keys,
         version_count=len(gone),
-        redacted_keys=tuple(dict.fromkeys(key_of(fact) for fact, _ in staying.redacted)),
+        redacted_keys=tuple(dict.fromkeys(fact.key for fact, _ in staying.redacted)),
         plan_ids=tuple(plan_ids),
         inbox_item_count=items,
         same_text_in=tuple(dict.fromkeys([*quoting, *staying.naming])),

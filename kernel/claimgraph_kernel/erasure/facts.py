@@ -63,10 +63,10 @@ def survey(
                     found.redacted.append((fact, clean))
                     data = encode(clean)
                 if names.are_held_by(clean):
-                    found.naming[key_of(clean)] = None
+                    found.naming[clean.key] = None
             for text, raw in sought.items():
                 if raw in data and len(holders := found.holders.setdefault(text, [])) < 20:
-                    holders.append(key_of(decode(data, Fact)))
+                    holders.append(decode(data, Fact).key)
     return found
 
 
@@ -88,11 +88,6 @@ class _Sources:
         return (
             evolve(fact, claim=evolve(claim, source=ERASED)) if claim.source in self.seen else fact
         )
-
-
-def key_of(fact: Fact) -> str:
-    record = fact.record
-    return record.claim_key if isinstance(record, Claim) else record.key
 
 
 def _escaped(text: str) -> str:

@@ -166,3 +166,8 @@ class Fact:
         record = self.entity or self.claim
         assert record is not None
         return record
+
+    @property
+    def key(self) -> str:
+        record = self.record
+        return record.claim_key if isinstance(record, Claim) else record.key

@@ -104,13 +104,12 @@ class _Check:
     """The claims seen of each new singleton, by subject and environment, with their objects."""
 
     def walk(self, span: Range, visit: Callable[[Sequence[str]], Reading[None]]) -> Reading[None]:
-        span = span._replace(limit=_PAGE)
-        while len(self.found) <= MAX_VIOLATIONS:
-            [entries] = yield from needs.scan([span])
+        def take(entries: Sequence[str]) -> Reading[bool]:
             yield from visit(entries)
-            if len(entries) < _PAGE:
-                return
-            span = needs.after(span, entries[-1])
+            return len(self.found) > MAX_VIOLATIONS
+
+        if len(self.found) <= MAX_VIOLATIONS:
+            yield from needs.each_page(span._replace(limit=_PAGE), take)
 
     def _note(self, key: str, breaches: Iterator[tuple[Breach, str]]) -> None:
         for code, message in breaches:

@@ -7,11 +7,11 @@ from claimgraph_kernel.context import Principal, Role
 from claimgraph_kernel.door.apply import DOOR_WARNINGS, Outcome, Write, apply
 from claimgraph_kernel.door.batch import Batch
 from claimgraph_kernel.door.risk import risks_of
-from claimgraph_kernel.errors import StoreError, UsageError
+from claimgraph_kernel.errors import StoreError
 from claimgraph_kernel.graph.records import Claim
 from claimgraph_kernel.hierarchy.ownership import trespasses
 from claimgraph_kernel.issues import Code, Issue, errors_in
-from claimgraph_kernel.ledger import Ledger, bounded
+from claimgraph_kernel.ledger import Ledger, bounded, not_negative
 from claimgraph_kernel.ontology.misfits import misfits
 from claimgraph_kernel.plans import plan as stored
 from claimgraph_kernel.plans.conflicts import stale_versions, unshown
@@ -159,10 +159,9 @@ def _refuse(ledger: Ledger, plan: Plan, was: Plan) -> Receipt:
 def show_plan(ledger: Ledger, request: ShowPlan) -> Reading[Proposal]:
     plan = yield from existing_plan(ledger, request.plan_id)
     limit = None if request.limit is None else bounded("limit", request.limit)
-    if not isinstance(request.skip, int) or request.skip < 0:
-        raise UsageError(f"skip: {request.skip!r} is not a whole number from 0 up")
+    skip = not_negative("skip", request.skip)
     positions = plan.held_effects if request.held else range(plan.effect_count)
-    [effects] = yield from effects_at([(plan, positions[request.skip :][:limit])])
+    [effects] = yield from effects_at([(plan, positions[skip:][:limit])])
     proposal = proposal_of(ledger.context.pot, plan.at(ledger.now), ledger.versions, effects)
     if not proposal.status.is_open:
         return evolve(proposal, ok=True)

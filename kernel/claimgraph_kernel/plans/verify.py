@@ -67,8 +67,7 @@ def _without(receipt: Receipt, positions: Collection[int]) -> Receipt:
 def _read_back(ledger: Ledger, receipt: Receipt, facts: Sequence[Fact]) -> Reading[Verification]:
     found: dict[str, list[object]] = {}
     for fact in facts:
-        key = fact.claim.claim_key if fact.claim else fact.entity and fact.entity.key
-        found.setdefault(key or "", []).append(fact.record)
+        found.setdefault(fact.key, []).append(fact.record)
     wrong = [effect for effect in receipt.effects if effect.after not in found.get(effect.key, ())]
     missing = {effect.key: None for effect in wrong if effect.kind == "claim"}
     written = {effect.key for effect in receipt.effects}

@@ -4,7 +4,7 @@ The counters tell whether there can be any. Only then is a predicate or a prefix
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 from attrs import Factory, define
@@ -68,7 +68,8 @@ def endpoint_drift(
     for predicate, has_end in suspects:
         lane = layout.predicate_lane(predicate)
         ending = Range(f"{lane} {ledger.now}!", f"{lane} {NEVER}")
-        yield from _through(ending if has_end else needs.under(f"{lane} {NEVER}"), take)
+        span = ending if has_end else needs.under(f"{lane} {NEVER}")
+        yield from needs.each_page(span._replace(limit=_PAGE), take)
     return drift
 
 
@@ -95,15 +96,8 @@ def label_drift(ledger: Ledger, tally: Tally, subgraph: str | None, limit: int) 
 
     for prefix in dict.fromkeys(shape.prefix for shape in wrong if shape.prefix != NO_PREFIX):
         if len(drift.findings) < limit:
-            yield from _through(Range(f"{prefix}:", f"{prefix};"), take)
+            yield from needs.each_page(Range(f"{prefix}:", f"{prefix};", _PAGE), take)
     return drift
-
-
-def _through(span: Range, take: Callable[[Sequence[str]], Reading[bool | None]]) -> Reading[None]:
-    """Hand over a range a page at a time, until `take` has had enough."""
-    span = span._replace(limit=_PAGE)
-    while (page := (yield from needs.scan([span]))[0]) and not (yield from take(page)):
-        span = needs.after(span, page[-1])
 
 
 def _misjoined(claim: Claim, subject: str, target: str | None) -> Finding:

@@ -4,7 +4,7 @@ A pot is three things: records (key to bytes), an index (a set of keys), and tex
 terms). Keys order by code point, which is also the order of their UTF-8 bytes.
 """
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from attrs import frozen
@@ -101,3 +101,9 @@ def under(
 def after(span: Range, last: str) -> Range:
     """What is left of a range once it has been read as far as `last`."""
     return span._replace(stop=last) if span.descending else span._replace(start=last + " ")
+
+
+def each_page(span: Range, take: Callable[[Sequence[str]], Reading[bool | None]]) -> Reading[None]:
+    """Hand over a range, `limit` keys at a time, until `take` says that it has had enough."""
+    while (page := (yield from scan([span]))[0]) and not (yield from take(page)):
+        span = after(span, page[-1])
