@@ -18,6 +18,7 @@ from claimgraph.streams import Progress, streamed
 from claimgraph.usecase import Cases
 from claimgraph_kernel.custody import exporting, importing, potpie
 from claimgraph_kernel.custody.importing import DamagedError, ExportReader
+from claimgraph_kernel.custody.potpie_rows import ClaimRow, LabelRow, Row
 from claimgraph_kernel.custody.results import Imported, Unmapped
 from claimgraph_kernel.errors import StoreError
 from claimgraph_kernel.ledger import Request, Result, Transition
@@ -123,7 +124,7 @@ class _Import:
 
     def potpies(self, names: Iterator[str]) -> bool:
         blank, ontology = self.run(potpie.target, None)
-        sums = {potpie.ClaimRow: sha256(), potpie.LabelRow: sha256()}
+        sums = {ClaimRow: sha256(), LabelRow: sha256()}
         for batch in potpie.batches(self._potpie_rows(names), ontology):
             for row in batch:
                 sums[type(row)].update(json.dumps(row, sort_keys=True).encode())
@@ -140,15 +141,15 @@ class _Import:
         self.run(potpie.note_import, digest)
         return True
 
-    def _potpie_rows(self, names: Iterator[str]) -> Iterator[potpie.Row]:
+    def _potpie_rows(self, names: Iterator[str]) -> Iterator[Row]:
         scanner = self.scanner
         found: dict[str, Any] = {}
         for name in names:
             if name == "claims" and scanner.peek() == "[":
                 found[name] = True
-                yield from (potpie.ClaimRow(n, row) for n, (_, row) in enumerate(scanner.items()))
+                yield from (ClaimRow(n, row) for n, (_, row) in enumerate(scanner.items()))
             elif name == "labels" and scanner.peek() == "{":
-                yield from (potpie.LabelRow(key, scanner.value()) for key in _members(scanner))
+                yield from (LabelRow(key, scanner.value()) for key in _members(scanner))
             elif name in ("format_version", "pot_id"):
                 found[name] = scanner.value()
             else:
