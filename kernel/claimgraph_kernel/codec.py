@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from enum import Enum
-from typing import Any, TypeVar, get_args
+from functools import cache
+from itertools import repeat
+from types import NoneType, UnionType
+from typing import Any, TypeVar, get_args, get_origin
 
 import attrs
 import orjson
@@ -29,42 +32,78 @@ def _overrides(cls: type) -> dict[str, Any]:
     return renamed | {f.name: f.metadata["wire"] for f in fields if "wire" in f.metadata}
 
 
-def _converter(*, compact: bool) -> Converter:
-    converter = Converter(
-        detailed_validation=not compact, unstruct_collection_overrides={tuple: list}
-    )
+def _is_plain(kind: Any) -> bool:
+    return kind in (JsonObject, Instant, Instant | None, str | None)
 
-    def unstructuring(cls: type) -> Callable[[Any], Any]:
-        return make_dict_unstructure_fn(
-            cls, converter, _cattrs_omit_if_default=compact, **_overrides(cls)
-        )
+
+def _only_of(kind: Any, origin: object, second: object) -> bool:
+    return get_origin(kind) is origin and get_args(kind)[1:] == (second,) and not _is_plain(kind)
+
+
+def _converter(*, detailed_validation: bool) -> Converter:
+    converter = Converter(
+        detailed_validation=detailed_validation, unstruct_collection_overrides={tuple: list}
+    )
 
     def structuring(cls: type) -> Callable[[Any, Any], Any]:
         return make_dict_structure_fn(cls, converter, **_overrides(cls))
 
-    def is_plain(kind: Any) -> bool:
-        return kind in (JsonObject, Instant, Instant | None, str | None)
-
-    converter.register_unstructure_hook_factory(attrs.has, unstructuring)
     converter.register_structure_hook_factory(attrs.has, structuring)
-    converter.register_unstructure_hook(Enum, lambda member: member.value)
-    converter.register_unstructure_hook_func(is_plain, identity)
-    converter.register_structure_hook_func(is_plain, lambda value, _: value)
+    converter.register_structure_hook_func(_is_plain, lambda value, _: value)
     return converter
 
 
-wire = _converter(compact=False)
-_stored = _converter(compact=True)
+wire = _converter(detailed_validation=True)
+wire.register_unstructure_hook_factory(
+    attrs.has, lambda cls: make_dict_unstructure_fn(cls, wire, **_overrides(cls))
+)
+wire.register_unstructure_hook(Enum, lambda member: member.value)
+wire.register_unstructure_hook_func(_is_plain, identity)
+
+_stored = _converter(detailed_validation=False)
+_tagged: set[type] = set()
+
+
+# cattrs would look up the hook of an optional or of a tuple's items again for every value.
+
+
+@_stored.register_structure_hook_factory(lambda kind: _only_of(kind, UnionType, NoneType))
+def _optional(kind: Any) -> Callable[[Any, Any], Any]:
+    inner = get_args(kind)[0]
+    hook = _stored.get_structure_hook(inner)
+    return lambda value, _: None if value is None else hook(value, inner)
+
+
+@_stored.register_structure_hook_factory(lambda kind: _only_of(kind, tuple, ...))
+def _tuple(kind: Any) -> Callable[[Any, Any], Any]:
+    inner = get_args(kind)[0]
+    hook = _stored.get_structure_hook(inner)
+    return lambda values, _: tuple(map(hook, values, repeat(inner)))
 
 
 def store_tagged(union: Any) -> None:
     """Store each member of a union with the name of its class, which is then part of the format."""
     members = {cls.__name__: cls for cls in get_args(union)}
-    _stored.register_unstructure_hook(
-        union, lambda value: [type(value).__name__, _stored.unstructure(value)]
-    )
+    _tagged.update(members.values())
     _stored.register_structure_hook(
         union, lambda pair, _: _stored.structure(pair[1], members[pair[0]])
+    )
+
+
+def _one_level(value: object) -> Any:
+    """A record's fields, less those at their defaults. orjson walks what is in them."""
+    cls: type = type(value)
+    fields = _fields_of(cls)(value)
+    return (cls.__name__, fields) if cls in _tagged else fields
+
+
+@cache
+def _fields_of(cls: type) -> Callable[[Any], Any]:
+    if not attrs.has(cls):
+        return _stored.unstructure
+    as_is: dict[str, Any] = {f.name: override(unstruct_hook=identity) for f in attrs.fields(cls)}
+    return make_dict_unstructure_fn(
+        cls, _stored, _cattrs_omit_if_default=True, **as_is | _overrides(cls)
     )
 
 
@@ -74,7 +113,7 @@ def unstructure(value: object) -> Any:
 
 
 def encode(record: object) -> bytes:
-    return orjson.dumps(_stored.unstructure(record))
+    return orjson.dumps(record, _one_level)
 
 
 def decode(data: bytes, cls: type[T]) -> T:

@@ -1,6 +1,7 @@
 """Everything that a transition knows of the world outside its pot."""
 
 from enum import StrEnum
+from hashlib import shake_256
 
 from attrs import frozen
 
@@ -19,6 +20,7 @@ class Role(StrEnum):
     ADMIN = "admin"
 
 
+_SALT_BYTES = 12
 _RANKS = {role: rank for rank, role in enumerate(Role)}
 
 
@@ -76,3 +78,7 @@ class Context:
 
     def fresh(self, purpose: str, length: int = 32) -> str:
         return digest(f"{self.seed}:{purpose}", length)
+
+    def salts(self, count: int) -> list[str]:
+        stream = shake_256(f"{self.seed}:salts".encode()).digest(count * _SALT_BYTES)
+        return stream.hex(" ", _SALT_BYTES).split()

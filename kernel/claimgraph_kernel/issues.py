@@ -7,6 +7,8 @@ from typing import Literal, Self
 
 from attrs import frozen
 
+from claimgraph_kernel.transient import transient
+
 Severity = Literal["error", "warning"]
 
 
@@ -111,7 +113,7 @@ class Issue:
     path: str = ""
 
 
-@frozen
+@transient
 class Place:
     """An operation's position in its payload."""
 

@@ -5,8 +5,8 @@ a fact can be erased while the chain, and every other fact, can still be checked
 """
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from hashlib import sha256
+from itertools import count, repeat
 from typing import Literal
 from uuid import UUID
 
@@ -22,7 +22,7 @@ from claimgraph_kernel.jsonvalues import JsonObject
 from claimgraph_kernel.ledger import GLOBAL, Ledger
 from claimgraph_kernel.quality.upkeep import keep_up
 from claimgraph_kernel.storage import layout, needs
-from claimgraph_kernel.storage.facts import FactIndex, file_fact
+from claimgraph_kernel.storage.facts import FactIndex, file_facts, retire
 from claimgraph_kernel.storage.needs import Range, Reading
 from claimgraph_kernel.vocabulary import CONTRACT_VERSION
 
@@ -105,9 +105,13 @@ def append(
     """Store some facts, and the entry that accounts for them. A transition appends at most once."""
     head, changes, context = ledger.head, ledger.changes, ledger.context
     sequence = head.sequence + 1
-    facts = [_fact(ledger, number, write) for number, write in enumerate(writes, head.facts)]
-    stored_facts = map(partial(file_fact, changes), facts, (write.replaces for write in writes))
-    digests = changes.records[digests_key(sequence)] = "".join(map(hash_of, stored_facts)).encode()
+    salts = context.salts(len(writes))
+    facts = list(map(_fact, count(head.facts), repeat(sequence), salts, writes))
+    hashes = "".join(map(hash_of, file_facts(changes, facts)))
+    digests = changes.records[digests_key(sequence)] = hashes.encode()
+    for fact, write in zip(facts, writes, strict=True):
+        if write.replaces:
+            retire(changes, write.replaces, fact.number)
     entry = Entry(
         sequence=sequence,
         kind=kind,
@@ -144,12 +148,12 @@ def tell_reports(ledger: Ledger, gone: Iterable[Fact], come: Iterable[Fact]) -> 
     return keep_up(ledger, gone, come)
 
 
-def _fact(ledger: Ledger, number: int, write: Write) -> Fact:
+def _fact(number: int, sequence: int, salt: str, write: Write) -> Fact:
     effect, after = write.effect, write.effect.after
     return Fact(
         number,
-        ledger.head.sequence + 1,
-        ledger.context.fresh(f"salt {number}", 24),
+        sequence,
+        salt,
         after if isinstance(after, Entity) else None,
         after if isinstance(after, Claim) else None,
         write.replaces.number if write.replaces else None,

@@ -79,19 +79,25 @@ def claim_suffix(
 ) -> str:
     """The part of a claim key after the predicate. Distinct identities never share it."""
     text = target if value is None else value_text(value)
-    reads_as_key = ":" in text and not _WHITESPACE.search(text)
-    shown = f"{text}@{environment}" if environment else text
+    reads_as_key = is_plain = _is_key_like(text)
+    shown = text
+    if environment:
+        is_plain = _is_key_like(shown := f"{text}@{environment}")
     ambiguous = (
         relation is not None
         or reads_as_key != (value is None)
         or shown.count("@") != bool(environment)
     )
-    if ":" not in shown or len(shown) > _MAX_PLAIN_OBJECT_CHARS or _WHITESPACE.search(shown):
+    if not is_plain or len(shown) > _MAX_PLAIN_OBJECT_CHARS:
         shown = digest(shown)
     if ambiguous:
         kind = "entity" if value is None else "value"
         return f"{shown}:{digest_of_parts(kind, text, environment, relation, source)}"
     return f"{shown}:{digest(source) if source else '_'}"
+
+
+def _is_key_like(text: str) -> bool:
+    return ":" in text and not _WHITESPACE.search(text)
 
 
 def claim_key(pot: str, subgraph: str, subject: str, predicate: str, suffix: str) -> str:

@@ -9,7 +9,7 @@ from claimgraph_kernel.graph.records import Claim, Entity, Fact
 from claimgraph_kernel.ledger import Ledger, bounded
 from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.facts import FactIndex
-from claimgraph_kernel.storage.needs import Range, Reading, under
+from claimgraph_kernel.storage.needs import Reading, under
 
 _PAGE = 200
 
@@ -70,10 +70,7 @@ def _additions(ledger: Ledger, index: FactIndex, wanted: int) -> Reading[list[Ef
             if len(effects) >= wanted:
                 return effects
             facts = yield from index.surviving(numbers[first : first + _PAGE])
-            facts = [fact for fact in facts if _is_an_addition(fact.record)]
-            firsts = (layout.current_entries(fact)[0] for fact in facts)
-            present = yield from needs.scan([Range(entry, f"{entry} ") for entry in firsts])
-            current = (fact for fact, found in zip(facts, present, strict=True) if found)
+            current = yield from index.current([f for f in facts if _is_an_addition(f.record)])
             effects += (effect_of(None, fact.record, None, False) for fact in current)
     return effects
 

@@ -16,7 +16,7 @@ from claimgraph_kernel.graph.records import Fact
 from claimgraph_kernel.ledger import HEAD, Ledger
 from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.changes import Changes
-from claimgraph_kernel.storage.facts import FactIndex, file_fact
+from claimgraph_kernel.storage.facts import FactIndex, file_facts, retire
 from claimgraph_kernel.storage.needs import Range, Reading
 
 _MAX_KEY_BYTES = 1500
@@ -124,7 +124,9 @@ def completed(page: Changes) -> Reading[Changes]:
     known: dict[int | None, Fact] = {fact.number: fact for fact in (*earlier, *facts.values())}
     for fact in facts.values():
         try:
-            file_fact(page, fact, known.get(fact.previous))
+            file_facts(page, [fact])
+            if replaced := known.get(fact.previous):
+                retire(page, replaced, fact.number)
         except (LookupError, TypeError, ValueError, AttributeError) as cause:
             raise DamagedError(f"fact {fact.number} cannot be read: {cause!r}") from None
     page.records.update(stored)

@@ -26,8 +26,6 @@ from claimgraph_kernel.ledger import Ledger
 from claimgraph_kernel.ontology.model import Ontology
 from claimgraph_kernel.plans.commit import land
 from claimgraph_kernel.plans.decide import weigh
-from claimgraph_kernel.plans.plan import Approval
-from claimgraph_kernel.plans.states import Event
 from claimgraph_kernel.storage import needs
 from claimgraph_kernel.storage.needs import Reading
 from claimgraph_kernel.vocabulary import Risk
@@ -110,8 +108,7 @@ def take_batch(ledger: Ledger, rows: Sequence[Row]) -> Reading[list[Unmapped]]:
                 message = f"{told(row)}: only one may hold, so {after.object} ends at {after.end}"
                 notes[effect.op_index] = Unmapped(path_of(row), True, message)
         if decision.outcome.writes:
-            approval = Approval(ledger.context.principal.name, ledger.now)
-            plan = evolve(decision.plan.moved(Event.APPROVE, ledger.now), approval=approval)
+            plan = decision.plan.approved_by(ledger.context.principal.name, ledger.now)
             yield from land(ledger, plan, decision.outcome, None)
         break
     return [notes[index] for index in sorted(notes)]

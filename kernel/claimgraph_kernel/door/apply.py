@@ -1,9 +1,8 @@
 """The write door. Every change to a graph is decided here, and told as effects."""
 
 from collections.abc import Callable, Iterator, Mapping
+from operator import attrgetter
 from typing import Any
-
-from attrs import frozen
 
 from claimgraph_kernel.door import layering, loading
 from claimgraph_kernel.door.batch import (
@@ -33,11 +32,12 @@ from claimgraph_kernel.issues import Code, Issue, Place
 from claimgraph_kernel.ledger import Ledger
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import Reading
+from claimgraph_kernel.transient import transient
 
 DOOR_WARNINGS = frozenset({Code.FILED_AS_PAST, Code.REDIRECTED})
 
 
-@frozen
+@transient
 class Write:
     effect: Effect
     replaces: Fact | None
@@ -47,7 +47,7 @@ class Write:
     """Whether it takes away stored time, other than by giving it to a new holder."""
 
 
-@frozen
+@transient
 class Outcome:
     """What a batch would do now. Nothing is stored until the journal takes it."""
 
@@ -61,7 +61,7 @@ class Outcome:
 
     @property
     def effects(self) -> tuple[Effect, ...]:
-        return tuple(write.effect for write in self.writes)
+        return tuple(map(attrgetter("effect"), self.writes))
 
 
 _VERBS: Mapping[type, Callable[[Draft, Any], None]] = {

@@ -8,22 +8,23 @@ what is stored as it is.
 
 from typing import Any, Literal
 
-from attrs import Factory, frozen
+from attrs import Factory
 
 from claimgraph_kernel.codec import store_tagged
 from claimgraph_kernel.graph.records import Claim, Ending, Entity, Evidence
 from claimgraph_kernel.instants import Instant
 from claimgraph_kernel.issues import Place
 from claimgraph_kernel.jsonvalues import JsonObject
+from claimgraph_kernel.transient import transient
 
 
-@frozen
+@transient
 class Placement:
     id: str
     parent: str | None
 
 
-@frozen
+@transient
 class UpsertEntity:
     place: Place
     key: str
@@ -47,7 +48,7 @@ class UpsertEntity:
     origin: Literal["manual", "agent"] | None = None
 
 
-@frozen
+@transient
 class UpsertEdge:
     place: Place
     subject: str
@@ -75,7 +76,7 @@ class UpsertEdge:
     """Whether this is a merge record, whose ends follow no redirect."""
 
 
-@frozen
+@transient
 class Invalidate:
     """End a relation, whatever its sources; or with no predicate, every claim on an entity."""
 
@@ -90,7 +91,7 @@ class Invalidate:
     """The key of the one claim to end."""
 
 
-@frozen
+@transient
 class RestoreEntity:
     """An upsert that undoes one version. With no earlier one, it withdraws the entity."""
 
@@ -100,7 +101,7 @@ class RestoreEntity:
     reason: str
 
 
-@frozen
+@transient
 class RestoreClaim:
     """An upsert that undoes one version of an interval."""
 
@@ -109,14 +110,14 @@ class RestoreClaim:
     earlier: Claim
 
 
-@frozen
+@transient
 class Delete:
     place: Place
     key: str
     """Of an entity or a claim."""
 
 
-@frozen
+@transient
 class LoadEntity:
     """An upsert in the base, as is `LoadClaim`."""
 
@@ -124,13 +125,13 @@ class LoadEntity:
     entity: Entity
 
 
-@frozen
+@transient
 class LoadClaim:
     place: Place
     claim: Claim
 
 
-@frozen
+@transient
 class UnloadEntity:
     """An ending in the base, as is `UnloadClaim`."""
 
@@ -140,7 +141,7 @@ class UnloadEntity:
     """In the overlay."""
 
 
-@frozen
+@transient
 class UnloadClaim:
     place: Place
     claim: Claim

@@ -23,6 +23,8 @@ from claimgraph_kernel.vocabulary import DEFAULT_TRUTH, ORIGINAL_RELATION
 def upsert_edge(draft: Draft, step: UpsertEdge) -> None:
     identity, target = landing(draft.graph, step)
     new = _as_stated(draft, step, identity, target)
+    if not draft.has_past(step.subject, step.object):
+        draft.graph.note_unstored(identity)
     own = draft.graph.intervals(identity, new.valid_from)
     singleton = new.predicate in draft.ontology.singletons
     if own:

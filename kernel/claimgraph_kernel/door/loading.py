@@ -1,6 +1,7 @@
 """What a batch has to know of the graph. It is asked for all at once, whatever the batch's size."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from claimgraph_kernel.door.batch import (
     Invalidate,
@@ -26,7 +27,7 @@ Wanted = Iterator[tuple[Selector, Instant]]
 
 
 def entity_keys(steps: Sequence[Step]) -> Iterator[str]:
-    return (key for step in steps for key in _keys(step) if key)
+    return filter(None, chain.from_iterable(map(_keys, steps)))
 
 
 def _keys(step: Step) -> tuple[str | None, ...]:
@@ -53,8 +54,9 @@ def _keys(step: Step) -> tuple[str | None, ...]:
 def load_claims(draft: Draft, steps: Sequence[Step]) -> Reading[None]:
     """Load the claims that these steps may touch, given the redirects that stand now."""
     graph = draft.graph
-    # Nothing is stored about a claim from an entity that is not, which is the common case.
-    steps = [s for s in steps if not isinstance(s, UpsertEdge) or _may_be_stored(draft, s)]
+    steps = [step for step in steps if _may_touch_stored(draft, step)]
+    if not steps:
+        return
     yield from graph.load_reviewed_ends(
         (relation, step.valid_from or draft.now)
         for step in steps
@@ -84,8 +86,13 @@ def _unmerges(step: RestoreEntity) -> bool:
     return bool(step.now.merged_into) and not (step.earlier and step.earlier.merged_into)
 
 
-def _may_be_stored(draft: Draft, step: UpsertEdge) -> bool:
-    return draft.has_merged or draft.graph.stored_entity(step.subject) is not None
+def _may_touch_stored(draft: Draft, step: Step) -> bool:
+    """Most steps do not: they name an entity, or join a new one."""
+    if isinstance(step, UpsertEntity):
+        return step.merge_into is not None
+    if isinstance(step, UpsertEdge) and step.predicate not in draft.ontology.singletons:
+        return draft.has_past(step.subject, step.object)
+    return True
 
 
 def _wanted(draft: Draft, step: Step) -> Wanted:
@@ -95,12 +102,10 @@ def _wanted(draft: Draft, step: Step) -> Wanted:
             yield from _for_merge(draft, step.key, step.merge_into)
         case UpsertEdge():
             start = step.valid_from or draft.now
-            identity, _ = landing(graph, step)
             yield from _for_holders(draft, step.subject, step.predicate, start)
             if not draft.has_past(step.subject, step.object):
-                graph.note_unstored(identity)
                 return
-            yield identity, start
+            yield landing(graph, step)[0], start
             same_fact = relations_of(graph, step)
             if any(graph.reviewed_ends(relation, start) for relation in same_fact):
                 yield from ((relation, start) for relation in same_fact)

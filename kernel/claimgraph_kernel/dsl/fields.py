@@ -45,20 +45,20 @@ class Reader:
         self, raw: JsonObject, path: str, readers: "Fields", aliases: Mapping[str, str] = {}
     ) -> dict[str, Any]:
         found: dict[str, Any] = {}
+        inside = path and f"{path}."
         for written, item in raw.items():
             name = aliases.get(written, written)
-            read = readers.get(name)
-            if read is None:
-                if self.has_said_enough():
-                    continue
-                message = unknown("field", written, readers)
-                self.refuse(Code.UNKNOWN_FIELD, child_path(path, written), message)
-            elif item is not None:
-                at = f"{path}.{written}" if path else written
-                if (value := read(self, item, at)) is None:
-                    continue
+            if name not in readers:
+                if not self.has_said_enough():
+                    message = unknown("field", written, readers)
+                    self.refuse(Code.UNKNOWN_FIELD, child_path(path, written), message)
+            elif (
+                item is not None
+                and (value := readers[name](self, item, inside + written)) is not None
+            ):
                 if name in found:
-                    self.refuse(Code.DUPLICATE_FIELD, at, f"{name!r} is given under two names")
+                    message = f"{name!r} is given under two names"
+                    self.refuse(Code.DUPLICATE_FIELD, inside + written, message)
                 found[name] = value
         return found
 
@@ -71,8 +71,7 @@ class Reader:
         return self.misshapen(raw, path, "text")
 
     def word(self, raw: object, path: str) -> str | None:
-        text = self.prose(raw, path)
-        return text and text.strip()
+        return (raw.strip() or None) if isinstance(raw, str) else self.prose(raw, path)
 
     def one_of(self, raw: object, path: str, known: Collection[str], code: Code) -> str | None:
         word = self.word(raw, path)

@@ -11,6 +11,7 @@ from claimgraph_kernel.dsl import operations as ops
 from claimgraph_kernel.dsl.validate import is_state_of
 from claimgraph_kernel.issues import ENVELOPE, Code, Issue
 from claimgraph_kernel.ontology.model import Ontology
+from claimgraph_kernel.transient import transient
 from claimgraph_kernel.vocabulary import ORIGINAL_RELATION, STATE, UNKNOWN_STATE
 
 MAX_ENTITIES, MAX_EDGES, MAX_INVALIDATIONS = 5000, 10_000, 2000
@@ -42,7 +43,7 @@ class Downgrade:
     detail: str
 
 
-@frozen
+@transient
 class Gated:
     batch: Batch
     issues: tuple[Issue, ...]
@@ -119,7 +120,8 @@ class _Gate:
         if STATE in step.properties and not is_state_of(kind, state := step.properties[STATE]):
             self._downgrade(step, "lifecycle_status", f"{step.key} lost the state {state!r}")
             step = evolve(step, properties={**step.properties, STATE: UNKNOWN_STATE})
-        if named := [name for name in kind.required_properties if name in ("name", "title")]:
+        required = kind.required_properties
+        if required and (named := [name for name in required if name in ("name", "title")]):
             from_key = dict.fromkeys(named, step.key.partition(":")[2] or step.key)
             step = evolve(step, defaults=from_key | {**step.defaults})
         self.labels.setdefault(step.key, kind.label)

@@ -16,6 +16,7 @@ from claimgraph_kernel.jsonvalues import JsonObject
 from claimgraph_kernel.ontology.model import Ontology
 from claimgraph_kernel.vocabulary import STATE
 
+_TIMELINE = "timeline_event"
 # Views rank and filter claims by these, so a claim takes them from its ends.
 _INHERITED = (
     "policy_kind",
@@ -81,14 +82,13 @@ def _event(op: ops.AppendEvent, payload: Payload) -> Iterator[Step]:
         defaults={"occurred_at": op.valid_from},
         evidence=op.evidence,
     )
-    timeline = {"truth": op.truth or "timeline_event"}
     if op.actor:
         yield _endpoint(op, op.actor, "Person")
-        yield _edge(op, payload, op.actor, "PERFORMED", activity, **timeline)
+        yield _edge(op, payload, op.actor, "PERFORMED", activity, truth=_TIMELINE)
     for predicate, refs in (("TOUCHED", op.targets), ("MENTIONS", op.mentions)):
         for ref in refs:
             yield _endpoint(op, ref)
-            yield _edge(op, payload, activity, predicate, ref, **timeline)
+            yield _edge(op, payload, activity, predicate, ref, truth=_TIMELINE)
 
 
 def _event_key(op: ops.AppendEvent) -> str:
@@ -113,8 +113,8 @@ def _supersede(op: ops.Supersede, payload: Payload) -> Iterator[Step]:
     yield _invalidate(op, op.object.key, "superseded", op.valid_until or start, op.superseded_by)
     yield _endpoint(op, op.subject)
     yield _endpoint(op, op.superseded_by)
-    interval = {"valid_from": start or op.valid_until, "valid_until": None}
-    yield _edge(op, payload, op.subject, op.predicate, op.superseded_by, **interval)
+    replacement = _edge(op, payload, op.subject, op.predicate, op.superseded_by)
+    yield evolve(replacement, valid_from=start or op.valid_until, valid_until=None)
 
 
 def _merge(op: ops.Merge, payload: Payload, ontology: Ontology) -> Iterator[Step]:
@@ -128,13 +128,9 @@ def _merge(op: ops.Merge, payload: Payload, ontology: Ontology) -> Iterator[Step
         op, record, must_exist=True, stamps=("merge_recorded_at",), merge_into=op.object.key
     )
     kind = type_of(op.subject, ontology)
-    yield _edge(
-        op,
-        payload,
-        op.subject,
-        "RELATED_TO",
-        op.object,
-        subgraph=op.subgraph or (kind and kind.subgraph),
+    yield evolve(
+        _edge(op, payload, op.subject, "RELATED_TO", op.object),
+        subgraph=op.subgraph or (kind.subgraph if kind else None),
         source=_source(op, payload) or (op.reason or "").strip(),
         records_merge=True,
     )
@@ -156,8 +152,8 @@ def _transition(op: ops.TransitionState, payload: Payload) -> Iterator[Step]:
     start = starts_at(op)
     defaults = {"verb_class": "state_transition", "description": told, "occurred_at": start}
     yield UpsertEntity(op.place, activity.key, "Activity", defaults=defaults)
-    timeline = {"truth": "timeline_event", "description": told, "valid_from": start}
-    yield _edge(op, payload, activity, "MENTIONS", op.subject, **timeline)
+    mention = _edge(op, payload, activity, "MENTIONS", op.subject)
+    yield evolve(mention, truth=_TIMELINE, description=told)
 
 
 def _minted(key: str) -> Ref:
@@ -201,23 +197,33 @@ def _source(op: Operation, payload: Payload) -> str | None:
 
 
 def _edge(
-    op: ops.Claiming, payload: Payload, subject: Ref, predicate: str, target: Ref, **fields: Any
+    op: ops.Claiming,
+    payload: Payload,
+    subject: Ref,
+    predicate: str,
+    target: Ref,
+    value: object = None,
+    truth: str | None = None,
 ) -> UpsertEdge:
-    stated: dict[str, Any] = {
-        "subgraph": op.subgraph,
-        "environment": op.environment,
-        "source": _source(op, payload),
-        "source_system": payload.created_by.surface or "agent",
-        "truth": op.truth,
-        "confidence": op.confidence,
-        "description": op.description,
-        "evidence": op.evidence,
-        "properties": _claim_properties(op, subject.properties, target.properties),
-        "valid_from": starts_at(op),
-        "valid_until": op.valid_until,
-        "observed_at": op.observed_at,
-    }
-    return UpsertEdge(op.place, subject.key, predicate, target.key, **stated | fields)
+    return UpsertEdge(
+        op.place,
+        subject.key,
+        predicate,
+        target.key,
+        subgraph=op.subgraph,
+        value=value,
+        environment=op.environment,
+        source=_source(op, payload),
+        source_system=payload.created_by.surface or "agent",
+        truth=op.truth or truth,
+        confidence=op.confidence,
+        description=op.description,
+        evidence=op.evidence,
+        properties=_claim_properties(op, subject.properties, target.properties),
+        valid_from=starts_at(op),
+        valid_until=op.valid_until,
+        observed_at=op.observed_at,
+    )
 
 
 def _claim_properties(op: ops.Claiming, subject: JsonObject, target: JsonObject) -> JsonObject:

@@ -9,10 +9,11 @@ from claimgraph_kernel.graph.records import Evidence
 from claimgraph_kernel.instants import Instant
 from claimgraph_kernel.issues import Place
 from claimgraph_kernel.jsonvalues import JsonObject
+from claimgraph_kernel.transient import transient
 from claimgraph_kernel.vocabulary import Risk
 
 
-@frozen
+@transient
 class Ref:
     """An entity as a payload names it."""
 
@@ -31,7 +32,7 @@ class Ref:
 NO_REF = Ref("", "", "")
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class Operation:
     risk: ClassVar[Risk]
     purpose: ClassVar[str]
@@ -44,7 +45,7 @@ class Operation:
     reason: str | None = None
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class Claiming(Operation):
     """An operation that writes claims."""
 
@@ -60,7 +61,7 @@ class Claiming(Operation):
     properties: JsonObject = Factory(dict)
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class Upsert(Operation):
     risk = Risk.LOW
     purpose = "Create an entity, or add to what is known of it."
@@ -69,7 +70,7 @@ class Upsert(Operation):
     expected_entity_version: int | None = None
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class Assert(Claiming):
     risk = Risk.LOW
     purpose = "Claim that a subject relates to an object or a value."
@@ -79,12 +80,12 @@ class Assert(Claiming):
     value: Any = None
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class Link(Assert):
     purpose = "Relate two entities. It follows the rules of `assert_claim`."
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class AppendEvent(Claiming):
     risk = Risk.LOW
     purpose = "Put an activity on the timeline, with who did it and what it touched."
@@ -95,7 +96,7 @@ class AppendEvent(Claiming):
     mentions: tuple[Ref, ...] = ()
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class EndRelation(Operation):
     risk = Risk.MEDIUM
     purpose = "Say when a relation stopped, or will stop, being true."
@@ -109,12 +110,12 @@ class EndRelation(Operation):
     """Ends only this claim of the relation, and leaves those from other sources."""
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class Retract(EndRelation):
     purpose = "Withdraw a relation, or every claim on an entity."
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class Supersede(Claiming):
     risk = Risk.HIGH
     purpose = "End a relation and assert its replacement, as one step."
@@ -124,7 +125,7 @@ class Supersede(Claiming):
     superseded_by: Ref = NO_REF
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class Merge(Claiming):
     risk = Risk.HIGH
     purpose = "Make the subject redirect to the object, which is the same thing."
@@ -134,7 +135,7 @@ class Merge(Claiming):
     expected_entity_version: int | None = None
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class Patch(Operation):
     risk = Risk.MEDIUM
     purpose = "Change the named text fields of an entity."
@@ -143,7 +144,7 @@ class Patch(Operation):
     expected_entity_version: int | None = None
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class TransitionState(Claiming):
     risk = Risk.MEDIUM
     purpose = "Move an entity along its lifecycle."
@@ -176,7 +177,7 @@ class Author:
     user: str | None = None
 
 
-@frozen(kw_only=True)
+@transient(kw_only=True)
 class Payload:
     operations: tuple[Operation, ...] = ()
     pot_id: str | None = None

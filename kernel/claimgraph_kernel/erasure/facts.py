@@ -15,8 +15,8 @@ from claimgraph_kernel.hierarchy.ownership import Assigned, assigned_key
 from claimgraph_kernel.keys import fold
 from claimgraph_kernel.ledger import Ledger
 from claimgraph_kernel.storage import layout, needs
-from claimgraph_kernel.storage.facts import file_fact
-from claimgraph_kernel.storage.needs import Range, Reading
+from claimgraph_kernel.storage.facts import FactIndex, file_facts
+from claimgraph_kernel.storage.needs import Reading
 from claimgraph_kernel.vocabulary import MERGED_INTO
 
 _PAGE = 5000
@@ -157,14 +157,13 @@ def remove(
         if fact.number in replaced_by:
             changes.reindex(layout.retired_entries(fact, replaced_by[fact.number]), [])
 
-    firsts = (layout.current_entries(fact)[0] for fact, _ in redacted)
-    present = yield from needs.scan([Range(entry, f"{entry} ") for entry in firsts])
-    current = [pair for pair, entries in zip(redacted, present, strict=True) if entries]
+    still = {f.number for f in (yield from FactIndex().current([fact for fact, _ in redacted]))}
+    current = [pair for pair in redacted if pair[0].number in still]
     changes.records.update((layout.fact_key(clean.number), encode(clean)) for _, clean in redacted)
     for fact, clean in current:
         changes.reindex(layout.current_entries(fact), [])
         changes.texts[fact.number] = None
-        file_fact(changes, clean, None)
+        file_facts(changes, [clean])
 
     yield from _refile_past(ledger, redacted)
     yield from _pass_on_assignments(ledger, gone, [fact for fact, _ in current])

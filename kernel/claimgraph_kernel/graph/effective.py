@@ -1,7 +1,7 @@
 """The graph as a transition sees it: a slice that knows what it has not loaded."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
@@ -64,7 +64,9 @@ class EffectiveGraph:
         self._undrawn: list[int] = []
         """The claims that are not yet edges of `_multigraph`."""
         self._claims: dict[int, Claim] = {}
-        self._selected: defaultdict[Selector, list[int]] = defaultdict(list)
+        self._unselected: list[int] = []
+        """The claims that `_selected` has under their own identity alone."""
+        self._selected: defaultdict[tuple[str | None, ...], list[int]] = defaultdict(list)
         self._new_numbers = count(-1, -1)
         self._stored: dict[str, Fact | None] = {}
         self._entities: dict[str, Entity] = {}
@@ -148,6 +150,8 @@ class EffectiveGraph:
         for selector, since in wanted:
             if not self._covers(selector, since):
                 missing[selector] = min(since, missing.get(selector, NEVER))
+        if not missing:
+            return []
         ranges = [span for item in missing.items() for span in _ranges(*item)]
         facts = yield from self.index.facts_in(ranges)
         self.take(facts)
@@ -164,6 +168,8 @@ class EffectiveGraph:
         for relation, since in wanted:
             if not self._knows_ends(relation, since):
                 missing[relation] = min(since, missing.get(relation, NEVER))
+        if not missing:
+            return
         prefixes = {one: layout.reviewed_endings(layout.same_relation(*one)) for one in missing}
         self.take((yield from self.index.facts_in([under(p, 1, True) for p in prefixes.values()])))
         # The last is all that an assertion about the present needs, however long the history.
@@ -177,7 +183,7 @@ class EffectiveGraph:
             if (claim := fact.claim) and fact.number not in self._claims:
                 self.put_claim(claim, fact.number)
                 if claim.reviewed_end:
-                    self._reviewed_ends[_relation_of(claim)].append(claim.reviewed_end)
+                    self._reviewed_ends[relation_of(claim)].append(claim.reviewed_end)
             elif (entity := fact.entity) and entity.key not in self._stored:
                 self._stored[entity.key] = fact
                 self.put_entity(entity)
@@ -202,9 +208,11 @@ class EffectiveGraph:
 
     def stored_entity(self, key: str) -> Fact | None:
         """The entity as it was before this transition."""
-        if key not in self._stored and not self._whole:
+        if key in self._stored:
+            return self._stored[key]
+        if not self._whole:
             raise NotLoadedError(key)
-        return self._stored.get(key)
+        return None
 
     def entity(self, key: str) -> Entity | None:
         entity = self._entities.get(key) or self.version_of(key)
@@ -231,7 +239,9 @@ class EffectiveGraph:
 
     def resolve(self, key: str) -> str:
         """The key that answers for this one."""
-        entity = self._entities.get(key) or self.version_of(key)
+        if key in self._stored and key not in self._redirected:
+            return key
+        entity = self.version_of(key)
         if entity is None or MERGED_INTO not in entity.properties:
             return key
         import networkx
@@ -260,9 +270,8 @@ class EffectiveGraph:
             number = next(self._new_numbers)
         if number not in self._claims:
             self._undrawn.append(number)
-            self._selected[_relation_of(claim)].append(number)
-            self._selected[OfClaim(claim.subject, claim.predicate, claim.suffix)].append(number)
-            self._selected[OfPredicate(claim.subject, claim.predicate)].append(number)
+            self._unselected.append(number)
+            self._selected[claim.subject, claim.predicate, claim.suffix].append(number)
         self._claims[number] = claim
         return number
 
@@ -272,15 +281,21 @@ class EffectiveGraph:
         """The selector's intervals that end at or after `since`, by start."""
         if not self._covers(selector, since):
             raise NotLoadedError(selector, since)
+        if not (numbers := self._numbers(selector)):
+            return []
         found = [
             (number, claim)
-            for number in self._numbers(selector)
+            for number in numbers
             if since <= (claim := self._claims[number]).end
             and (with_empty or claim.valid_from < claim.end)
         ]
         return sorted(found, key=_by_start)
 
-    def _numbers(self, selector: Selector) -> Iterable[int]:
+    def _numbers(self, selector: Selector) -> Sequence[int]:
+        while self._unselected and type(selector) is not OfClaim:
+            claim = self._claims[number := self._unselected.pop()]
+            self._selected[relation_of(claim)].append(number)
+            self._selected[claim.subject, claim.predicate].append(number)
         if not isinstance(selector, Touching):
             return self._selected.get(selector, ())
         graph, key = self._drawn(), [selector.subject]
@@ -308,7 +323,7 @@ def _by_start(interval: Interval) -> tuple[str, ...]:
     return claim.valid_from, claim.claim_key, claim.end
 
 
-def _relation_of(claim: Claim) -> OfRelation:
+def relation_of(claim: Claim) -> OfRelation:
     return OfRelation(claim.subject, claim.predicate, claim.object, claim.environment)
 
 

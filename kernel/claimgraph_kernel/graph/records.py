@@ -59,8 +59,9 @@ class Entity:
 
     def text(self, *names: str) -> str | None:
         """The first of these properties that holds text."""
+        properties = self.properties
         for name in names:
-            if isinstance(value := self.properties.get(name), str) and value.strip():
+            if name in properties and isinstance(value := properties[name], str) and value.strip():
                 return value
         return None
 

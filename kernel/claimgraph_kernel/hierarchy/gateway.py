@@ -26,8 +26,6 @@ from claimgraph_kernel.plans.commit import land
 from claimgraph_kernel.plans.decide import weigh
 from claimgraph_kernel.plans.idempotency import earlier_use
 from claimgraph_kernel.plans.lookup import effects_of
-from claimgraph_kernel.plans.plan import Approval
-from claimgraph_kernel.plans.states import Event
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import Reading
 
@@ -116,8 +114,7 @@ def command(ledger: Ledger, request: Command) -> Reading[CommandResult]:
                 ledger, name, [PLACE.error(Code.KEY_COLLISION, "idempotencyKey", message)]
             )
     if plan.needs_approval:
-        approval = Approval(ledger.context.principal.name, ledger.now)
-        plan = evolve(plan.moved(Event.APPROVE, ledger.now), approval=approval)
+        plan = plan.approved_by(ledger.context.principal.name, ledger.now)
     receipt = yield from land(ledger, plan, outcome, None)
     return _committed(entity_id, receipt.mutation_id or "", receipt.issues, kind.status)
 

@@ -68,7 +68,10 @@ class Ontology:
 
     def allows(self, subject: str | None, predicate: str, target: str | None) -> bool:
         """Whether the predicate joins these labels. `None` stands for any label that would do."""
-        return any(subject in a and target in b for a, b in self._ends.get(predicate, ()))
+        for subjects, targets in self._ends.get(predicate, ()):
+            if subject in subjects and target in targets:
+                return True
+        return False
 
     def joined_by(self, predicate: str) -> Set[tuple[str | None, str | None]]:
         """Every pair of labels that `allows` would pass."""

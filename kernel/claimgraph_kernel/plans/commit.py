@@ -79,14 +79,15 @@ def commit_stored(ledger: Ledger, plan: Plan, approver: str | None) -> Reading[R
 
     batch, outcome, conflicts = yield from _reapply(ledger, plan)
     if conflicts := [*(earlier.clashes if earlier else ()), *conflicts]:
-        dead = evolve(plan.moved(Event.CONFLICT, ledger.now), issues=(*conflicts, *plan.issues))
+        dead = plan.moved(Event.CONFLICT, ledger.now, issues=(*conflicts, *plan.issues))
         return _refuse(ledger, dead, plan)
     ready = approved(ledger, plan, approver)
     if ready.needs_approval:
         return evolve(_refuse(ledger, plan, plan), status=Status.REVIEW_REQUIRED)
     # What the door warned of at the proposal gives way to what it warns of now.
     earlier_issues = (issue for issue in plan.issues if issue.code not in DOOR_WARNINGS)
-    ready = evolve(ready, issues=(*earlier_issues, *outcome.issues))
+    if (issues := (*earlier_issues, *outcome.issues)) != ready.issues:
+        ready = evolve(ready, issues=issues)
     return (yield from land(ledger, counted(ready, batch, outcome), outcome, plan))
 
 
@@ -122,15 +123,17 @@ def land(ledger: Ledger, plan: Plan, outcome: Outcome, was: Plan | None) -> Read
     entry = yield from journal.append(
         ledger, "commit", outcome.writes, plan_id=plan.plan_id, approver=approver
     )
-    plan = evolve(
-        plan.moved(Event.COMMIT, ledger.now).having(outcome.effects),
+    effects = outcome.effects
+    plan = plan.having(effects).moved(
+        Event.COMMIT,
+        ledger.now,
         commit=Commit(entry.sequence, entry.mutation_id, before, ledger.versions),
         issues=tuple(issue for issue in plan.issues if issue.code is not Code.APPROVAL_REQUIRED),
         failure=None,
     )
     stored.save_plan(ledger, plan, was)
     remember_key(ledger, plan)
-    return receipt_of(ledger.context.pot, plan, outcome.effects, replayed=False)
+    return receipt_of(ledger.context.pot, plan, effects, replayed=False)
 
 
 def _as_reviewed(write: Write) -> Write:
@@ -174,5 +177,5 @@ def note_failure(ledger: Ledger, request: NoteFailure) -> Reading[None]:
     """Show on a plan that the store failed under its commit, unless the commit got through."""
     plan = yield from stored.load_plan(request.plan_id)
     if plan and plan.status.is_open:
-        failed = evolve(plan.moved(Event.FAIL, ledger.now), failure=request.cause)
+        failed = plan.moved(Event.FAIL, ledger.now, failure=request.cause)
         stored.save_plan(ledger, failed, plan)

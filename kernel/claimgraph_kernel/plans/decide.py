@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import reduce
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from claimgraph_kernel.door.apply import Outcome, apply
 from claimgraph_kernel.door.batch import Batch, Invalidate, UpsertEntity
@@ -22,6 +22,7 @@ from claimgraph_kernel.plans.conflicts import stale_versions
 from claimgraph_kernel.plans.plan import Counts, Plan, PlannedOperation
 from claimgraph_kernel.plans.states import Status
 from claimgraph_kernel.storage.needs import Reading
+from claimgraph_kernel.transient import transient
 from claimgraph_kernel.vocabulary import Risk
 
 LIFETIME = timedelta(hours=1)
@@ -30,7 +31,7 @@ _CONFLICTS = frozenset({Code.VERSION_CONFLICT, Code.IDEMPOTENCY_CONFLICT, Code.B
 _SHAPE_FAULTS = frozenset({Code.INVALID_PAYLOAD, Code.UNKNOWN_FIELD, Code.DUPLICATE_FIELD})
 
 
-@frozen
+@transient
 class Decision:
     plan: Plan
     batch: Batch
@@ -46,7 +47,7 @@ def decide(
     faulty = {issue.op_index for issue in errors_in(issues)}
     sound = [op for op in payload.operations if op.place.index not in faulty]
     rated = [] if payload.rated_by_effect else list(_rate(sound))
-    steps = (step for op in sound for step in lower(op, payload, ontology))
+    steps = [step for op in sound for step in lower(op, payload, ontology)]
     gated = gate(steps, ontology, ledger.context.policy.soft_fail)
     names = {op.place.index or 0: op.op for op in payload.operations}
     return (yield from weigh(ledger, payload, names, rated, gated, ttl, issues))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import ceil
+from typing import Any
 
 from attrs import Factory, evolve, frozen
 
@@ -18,6 +19,7 @@ from claimgraph_kernel.plans.conflicts import Loss
 from claimgraph_kernel.plans.states import MOVES, Event, Status
 from claimgraph_kernel.storage import needs
 from claimgraph_kernel.storage.needs import Reading
+from claimgraph_kernel.transient import transient
 from claimgraph_kernel.vocabulary import Risk
 
 BY_TIME = "PLANS"
@@ -105,10 +107,15 @@ class Plan:
     def having(self, effects: Sequence[Effect]) -> "Plan":
         risky = {reason.op_index for reason in self.risk_reasons}
         held = tuple(at for at, effect in enumerate(effects) if effect.op_index in risky)
+        if (len(effects), held) == (self.effect_count, self.held_effects):
+            return self
         return evolve(self, effect_count=len(effects), held_effects=held)
 
-    def moved(self, event: Event, now: Instant) -> "Plan":
-        return evolve(self, status=MOVES[self.status][event], updated_at=now)
+    def moved(self, event: Event, now: Instant, **changes: Any) -> "Plan":
+        return evolve(self, status=MOVES[self.status][event], updated_at=now, **changes)
+
+    def approved_by(self, name: str, now: Instant) -> "Plan":
+        return self.moved(Event.APPROVE, now, approval=Approval(name, now))
 
     def at(self, now: Instant) -> "Plan":
         """The plan as it stands at an instant. It expires without anyone writing so."""
@@ -117,7 +124,7 @@ class Plan:
         return self
 
 
-@frozen
+@transient
 class Pending:
     """What a commit needs of an open plan."""
 
@@ -127,7 +134,7 @@ class Pending:
     proposer_role: Role
 
 
-@frozen
+@transient
 class Preview:
     """Some effects that a plan showed. Once it is committed, the journal has the real ones."""
 

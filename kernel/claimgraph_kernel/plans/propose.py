@@ -17,8 +17,8 @@ from claimgraph_kernel.plans import plan as stored
 from claimgraph_kernel.plans.conflicts import losses
 from claimgraph_kernel.plans.decide import Decision, decide
 from claimgraph_kernel.plans.idempotency import Earlier, earlier_use, remember_key
+from claimgraph_kernel.plans.lookalikes import lookalikes
 from claimgraph_kernel.plans.lookup import described, effects_of
-from claimgraph_kernel.plans.namesakes import namesakes
 from claimgraph_kernel.plans.plan import Pending, Plan
 from claimgraph_kernel.plans.results import Proposal, proposal_of
 from claimgraph_kernel.storage.needs import Reading
@@ -66,7 +66,7 @@ def decide_once(
     plan = decision.plan
     if not (checks_names and plan.status.is_open):
         return decision
-    warnings = yield from namesakes(ledger.ontology, payload, decision.outcome.effects)
+    warnings = yield from lookalikes(ledger.ontology, payload, decision.outcome.effects)
     if not warnings:
         return decision
     return evolve(decision, plan=evolve(plan, issues=(*plan.issues, *warnings)))

@@ -101,7 +101,7 @@ class Receipt:
 
 
 def diff_of(plan: Plan) -> Diff:
-    return Diff(*astuple(plan.counts), claim_keys=plan.claim_keys)  # type: ignore[misc]
+    return Diff(*astuple(plan.counts, recurse=False), claim_keys=plan.claim_keys)  # type: ignore[misc]
 
 
 def rejected_in(plan: Plan) -> tuple[RejectedOperation, ...]:

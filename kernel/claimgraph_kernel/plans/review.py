@@ -6,7 +6,7 @@ from claimgraph_kernel.context import Principal, Role
 from claimgraph_kernel.errors import NotPermittedError, UsageError
 from claimgraph_kernel.ledger import Ledger
 from claimgraph_kernel.plans.lookup import described, existing_plan
-from claimgraph_kernel.plans.plan import Abandonment, Approval, Plan, save_plan
+from claimgraph_kernel.plans.plan import Abandonment, Plan, save_plan
 from claimgraph_kernel.plans.results import Proposal
 from claimgraph_kernel.plans.states import Event
 from claimgraph_kernel.storage.needs import Reading
@@ -60,7 +60,7 @@ def approved(ledger: Ledger, plan: Plan, name: str | None) -> Plan:
         name = principal.name
         if name == plan.proposer:
             return plan
-    return evolve(plan.moved(Event.APPROVE, ledger.now), approval=Approval(name, ledger.now))
+    return plan.approved_by(name, ledger.now)
 
 
 def approve(ledger: Ledger, request: Approve) -> Reading[Proposal]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from claimgraph_kernel.door.edges import relations
-from claimgraph_kernel.graph.effective import EffectiveGraph
+from claimgraph_kernel.graph.effective import EffectiveGraph, relation_of
 from claimgraph_kernel.graph.records import Claim, Entity
 from claimgraph_kernel.instants import Instant
 from claimgraph_kernel.issues import Severity
@@ -208,7 +208,7 @@ class _Writer:
         """A retraction ends a relation from every source, so only a lone claim gets one."""
         graph = self.judge.graph
         yield from graph.load_entities([claim.subject, claim.object])
-        same = (layout.same_relation(*one) for one in relations(graph, *scopes.relation_of(claim)))
+        same = (layout.same_relation(*one) for one in relations(graph, *relation_of(claim)))
         at = self.question.at
         found = yield from self.index.scan([Range(f"{p} {at}!", f"{p}!", 2) for p in same])
         if sum(map(len, found)) > 1:
@@ -235,7 +235,7 @@ class _Writer:
         else:
             conflict = "supersession_pending"
             ends = {
-                scopes.resolved(judge.graph, scopes.relation_of(claim)): _ending(
+                scopes.resolved(judge.graph, relation_of(claim)): _ending(
                     "end_relation_validity", claim, f"{newest.object} took over", newest.valid_from
                 )
                 for claim in older

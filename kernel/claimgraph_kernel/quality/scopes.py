@@ -63,10 +63,6 @@ def _told_apart_by_the_base(entities: Sequence[Entity]) -> bool:
     return len(spellings) == len(entities) == 2
 
 
-def relation_of(claim: Claim) -> OfRelation:
-    return OfRelation(claim.subject, claim.predicate, claim.object, claim.environment)
-
-
 def families_in(ontology: Ontology) -> dict[str, str]:
     """The exclusive family of each predicate that has one. A singleton is a family by itself."""
     return {

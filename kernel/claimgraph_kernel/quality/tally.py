@@ -84,10 +84,13 @@ def read_tally() -> Reading[Tally]:
             if (words := key.split(" "))[1] == kind:
                 yield words[2:], _number(key, counters[key])
 
-    return Tally(
-        {ClaimShape(p, a, b, span == "closed"): n for (p, a, b, span), n in under("claim")},
-        {EntityShape(t, p, standing == "merged"): n for (t, p, standing), n in under("entity")},
-    )
+    try:
+        return Tally(
+            {ClaimShape(p, a, b, span == "closed"): n for (p, a, b, span), n in under("claim")},
+            {EntityShape(t, p, standing == "merged"): n for (t, p, standing), n in under("entity")},
+        )
+    except ValueError:
+        raise StoreError("a stored counter has a name of no known form", "store_damaged") from None
 
 
 def _number(key: str, data: bytes) -> int:

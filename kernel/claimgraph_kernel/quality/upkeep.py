@@ -10,18 +10,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from attrs import Factory, define
 
 from claimgraph_kernel.codec import decode, encode
-from claimgraph_kernel.graph.effective import EffectiveGraph
+from claimgraph_kernel.graph.effective import EffectiveGraph, relation_of
 from claimgraph_kernel.graph.records import Claim, Fact
 from claimgraph_kernel.instants import Instant
 from claimgraph_kernel.ledger import Ledger
 from claimgraph_kernel.ontology.model import Ontology
 from claimgraph_kernel.quality import scopes, tally
-from claimgraph_kernel.quality.afterwards import afterwards
 from claimgraph_kernel.quality.markers import Marker, Question, lapsing_on
 from claimgraph_kernel.quality.scopes import Family, Judge, Marked, Scope
 from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import Range, Reading, under
+from claimgraph_kernel.storage.overlay import afterwards
 
 
 @define
@@ -83,11 +83,13 @@ def reconsider(ledger: Ledger, earlier: Ontology) -> Reading[None]:
 
 def _touched(
     gone: Sequence[Fact], come: Sequence[Fact], families: Mapping[str, str]
-) -> tuple[list[Scope], dict[Scope, None]]:
+) -> tuple[list[Scope], list[Scope]]:
     """The scopes that may gain a marker, and those that can only lose one."""
     due: list[Scope] = []
     calm: dict[Scope, None] = {}
     left, replaced = {fact.number for fact in gone}, {fact.previous for fact in come}
+    # Nothing is on record about an entity that is new, nor about a relation to one.
+    new = {f.entity.key for f in come if f.entity and f.previous is None and f.number not in left}
     for fact in (*gone, *come):
         record, leaves = fact.record, fact.number in left
         if isinstance(record, Claim):
@@ -95,19 +97,21 @@ def _touched(
             if erased or record.valid_until or record.predicate in families:
                 due += _scopes_of(record, families)
             else:
-                calm[record.subject] = calm[record.object] = calm[scopes.relation_of(record)] = None
+                calm[record.subject] = calm[record.object] = None
+                if record.subject not in new and record.object not in new:
+                    calm[relation_of(record)] = None
             continue
         keys = (record.key, record.parent) if record.parent else (record.key,)
         was_withdrawn = fact.previous is not None and not leaves and fact.previous not in left
         if was_withdrawn or (leaves and (record.base or record.parent)):
             due += keys
         else:
-            calm.update(dict.fromkeys(keys))
-    return due, calm
+            calm[keys[0]] = calm[keys[-1]] = None
+    return due, [scope for scope in calm if scope not in new]
 
 
 def _scopes_of(claim: Claim, families: Mapping[str, str]) -> Iterator[Scope]:
-    yield from (claim.subject, claim.object, scopes.relation_of(claim))
+    yield from (claim.subject, claim.object, relation_of(claim))
     if family := families.get(claim.predicate):
         yield Family(claim.subject, family)
 
@@ -121,15 +125,15 @@ def _crowded_names(gone: Sequence[Fact], come: Sequence[Fact]) -> Reading[list[S
     """The names of these entities that more than one entity has, or had."""
 
     def names(facts: Sequence[Fact]) -> Counter[scopes.Namesakes]:
-        return Counter(filter(None, (scopes.namesakes_of(f.entity) for f in facts if f.entity)))
+        return Counter(filter(None, [scopes.namesakes_of(f.entity) for f in facts if f.entity]))
 
     left, taken = names(gone), names(come)
-    groups = list(left | taken)
+    groups = list({**left, **taken})
     found = yield from needs.scan([under(group.prefix, 2) for group in groups])
     return [
         group
         for group, entries in zip(groups, found, strict=True)
-        if len(entries) + max(0, taken[group] - left[group]) > 1
+        if len(entries) + max(0, taken.get(group, 0) - left.get(group, 0)) > 1
     ]
 
 

@@ -2,6 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import chain, compress, repeat
+from operator import itemgetter
 
 from claimgraph_kernel.codec import decode, encode
 from claimgraph_kernel.errors import StoreError
@@ -12,19 +14,20 @@ from claimgraph_kernel.storage.needs import Range, Reading
 from claimgraph_kernel.storage.terms import fact_terms
 
 
-def file_fact(changes: Changes, fact: Fact, replaced: Fact | None) -> bytes:
-    """Store a fact with all that derives from it. Returns its stored bytes."""
-    stored = changes.records[layout.fact_key(fact.number)] = encode(fact)
-    index = changes.index
-    for entry in layout.current_entries(fact) + layout.lasting_entries(fact):
-        index[entry] = True
-    if terms := fact_terms(fact):
-        changes.texts[fact.number] = terms
-    if replaced:
-        retired = layout.retired_entries(replaced, fact.number)
-        changes.reindex(layout.current_entries(replaced), retired)
-        changes.texts[replaced.number] = None
+def file_facts(changes: Changes, facts: Sequence[Fact]) -> list[bytes]:
+    """Store facts with all that derives from them. Returns their stored bytes."""
+    # One kind of work at a time, since that keeps the processor's caches warm.
+    stored, numbers = list(map(encode, facts)), [fact.number for fact in facts]
+    changes.records.update(zip(map(layout.fact_key, numbers), stored, strict=True))
+    for entries_of in (layout.current_entries, layout.lasting_entries):
+        changes.index.update(zip(chain.from_iterable(map(entries_of, facts)), repeat(True)))
+    changes.texts.update(filter(itemgetter(1), zip(numbers, map(fact_terms, facts), strict=True)))
     return stored
+
+
+def retire(changes: Changes, fact: Fact, replaced_by: int) -> None:
+    changes.reindex(layout.current_entries(fact), layout.retired_entries(fact, replaced_by))
+    changes.texts[fact.number] = None
 
 
 class FactIndex:
@@ -58,8 +61,14 @@ class FactIndex:
         return facts
 
     def facts_in(self, ranges: Sequence[Range]) -> Reading[list[Fact]]:
-        found = yield from self.scan(ranges)
-        return (yield from self.facts(entry for entries in found for entry in entries))
+        entries = list(chain.from_iterable((yield from self.scan(ranges)))) if ranges else []
+        return (yield from self.facts(entries)) if entries else []
+
+    def current(self, facts: Sequence[Fact]) -> Reading[list[Fact]]:
+        """Those of these facts that no other has replaced."""
+        firsts = (layout.current_entries(fact)[0] for fact in facts)
+        present = yield from self.scan([Range(entry, f"{entry} ") for entry in firsts])
+        return list(compress(facts, present))
 
     def scan(self, ranges: Sequence[Range]) -> Reading[Sequence[Sequence[str]]]:
         """Entries in ranges of `layout.current_entries`. No range may span two anchors."""

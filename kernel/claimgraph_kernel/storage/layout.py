@@ -86,7 +86,7 @@ def reviewed_endings(relation: str) -> str:
 
 def lane(key: str, direction: str, predicate: str) -> str:
     """Leads to the claims that go `out` of an entity or come `in`; after the end, by start."""
-    return f"{lanes(key, direction)} {predicate}"
+    return f"{handle(key)} {direction} {predicate}"
 
 
 def predicate_lane(predicate: str) -> str:
@@ -129,13 +129,13 @@ def current_entries(fact: Fact) -> list[str]:
         entries.append(f"{entity_named(winner)} {number}")
     elif name := display_name(record):
         entries.append(f"{entities_called(name)} {record.type} {number}")
-    return entries + marker_entries(fact)
+    return entries
 
 
 def _claim_entries(claim: Claim, number: str) -> list[str]:
     subject, predicate, target = claim.subject, claim.predicate, claim.object
-    by_end = f"{claim.end} {number}"
-    by_interval = f"{claim.end} {claim.valid_from} {number}"
+    end = claim.end
+    by_end, by_interval = f"{end} {number}", f"{end} {claim.valid_from} {number}"
     relation = same_relation(subject, predicate, target, claim.environment)
     entries = [
         f"{same_claim(subject, predicate, claim.suffix)} {by_end}",
@@ -153,9 +153,10 @@ def _claim_entries(claim: Claim, number: str) -> list[str]:
 
 def lasting_entries(fact: Fact) -> list[str]:
     """The entries that a fact keeps for good."""
-    record = fact.record
-    keys = (record.subject, record.object) if isinstance(record, Claim) else (record.key,)
-    return [f"{log_of(key)} {fact.number:010x}" for key in keys]
+    number, record = ordinal(fact.number), fact.record
+    if isinstance(record, Claim):
+        return [f"{log_of(record.subject)} {number}", f"{log_of(record.object)} {number}"]
+    return [f"{log_of(record.key)} {number}"]
 
 
 def retired_entries(fact: Fact, replaced_by: int) -> list[str]:

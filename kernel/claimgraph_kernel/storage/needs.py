@@ -7,9 +7,8 @@ terms). Keys order by code point, which is also the order of their UTF-8 bytes.
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
-from attrs import frozen
-
 from claimgraph_kernel.codec import decode
+from claimgraph_kernel.transient import transient
 
 T = TypeVar("T")
 
@@ -35,22 +34,22 @@ class Match(NamedTuple):
     below: int | None = None
 
 
-@frozen
+@transient
 class Get:
     keys: Sequence[str]
 
 
-@frozen
+@transient
 class Scan:
     ranges: Sequence[Range]
 
 
-@frozen
+@transient
 class Count:
     ranges: Sequence[Range]
 
 
-@frozen
+@transient
 class Search:
     matches: Sequence[Match]
 

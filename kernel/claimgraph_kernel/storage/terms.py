@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from zlib import crc32
 
 from Stemmer import Stemmer
@@ -40,8 +40,11 @@ _UNSPACED = re.compile(
     "\U00020000-\U0003ffff]+)"
 )
 _ASCII_WORD = re.compile("[a-z0-9]+")
+_ID_PART = "[a-z]{0,30}[0-9][a-z0-9]{0,29}"
+_PLAIN_ID = re.compile(f"{_ID_PART}(?:-{_ID_PART})*")
+"""Words that are their own terms, since one with a digit has no stem."""
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 _CODE_KEY = re.compile(f"{CODE_PREFIX}(?:((?:service:|repo:)?[^:]+):)?([^:]*)")
 
 
@@ -53,33 +56,33 @@ def fact_terms(fact: Fact) -> str | None:
 
 
 def claim_terms(claim: Claim) -> str:
-    told = _terms_of(claim.description or "")
+    terms = kind_tag(claim.predicate) + _terms_of(claim.description or "")
     if claim.value is not None:
-        told += _terms_of(" ".join(_texts_in(claim.value)))
-    terms = [kind_tag(claim.predicate) + told]
+        terms += _terms_of(" ".join(_texts_in(claim.value)))
     if claim.environment:
-        terms.append(tag("environment", claim.environment))
-    terms += [tag("source", ref) for ref in cited(claim)]
-    return " ".join(terms)
+        terms += f" {tag('environment', claim.environment)}"
+    for ref in cited(claim):
+        terms += f" {tag('source', ref)}"
+    return terms
 
 
 def entity_terms(entity: Entity) -> str:
     key, properties = entity.key, entity.properties
-    names = [key.partition(":")[2] or key]
-    names += [text for name in _NAMES if isinstance(text := properties.get(name), str)]
-    if "labels" in properties and entity.base:
-        names += _texts_in(properties["labels"])
-    named = every = _terms_of(" ".join(names))
+    names, told = key.partition(":")[2] or key, ""
     for name, value in properties.items():
         if name in _PROSE:
-            text = value if isinstance(value, str) else " ".join(_texts_in(value))
-            every += _terms_of(text)
-    marked = named.replace(" ", f" {NAME_MARK}") + every.replace(" ", f" {ENTITY_MARK}")
-    terms = [kind_tag(entity.type) + marked]
+            told += _terms_of(value if isinstance(value, str) else " ".join(_texts_in(value)))
+        elif name in _NAMES and isinstance(value, str):
+            names += f" {value}"
+        elif name == "labels" and entity.base:
+            names = " ".join([names, *_texts_in(value)])
+    named = _terms_of(names)
+    terms = kind_tag(entity.type) + named.replace(" ", f" {NAME_MARK}")
+    terms += (named + told).replace(" ", f" {ENTITY_MARK}")
     if key.startswith(CODE_PREFIX):
         *folders, path = path_steps(code_place(key)[1])
-        terms += [tag("at", path), *(tag("under", folder) for folder in folders)]
-    return " ".join(terms)
+        return " ".join([terms, tag("at", path), *(tag("under", folder) for folder in folders)])
+    return terms
 
 
 def cited(claim: Claim) -> tuple[str, ...]:
@@ -141,14 +144,11 @@ def _terms_of(text: str) -> str:
 
 @lru_cache(maxsize=1 << 15)
 def _token_terms(token: str) -> str:
-    if not token.islower() and (humps := _CAMEL_HUMP.sub(" ", token)) != token:
+    if _PLAIN_ID.fullmatch(token):  # as most are that miss the cache
+        return " " + token.replace("-", " ")
+    if not token.islower() and (humps := CAMEL_HUMP.sub(" ", token)) != token:
         token = f"{token} {humps}"
-    terms: list[str] = []
-    for word in words(token):
-        # Most tokens that miss the cache are ids, which have no stem.
-        plain = word.isascii() and not word.isalpha()
-        terms += (word[:_MAX_TERM_CHARS],) if plain else word_forms(word)
-    return " ".join(["", *terms])
+    return " ".join(["", *chain.from_iterable(map(word_forms, words(token)))])
 
 
 def _texts_in(value: object) -> Iterator[str]:

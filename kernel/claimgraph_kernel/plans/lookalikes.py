@@ -17,7 +17,14 @@ from claimgraph_kernel.ontology.model import Ontology
 from claimgraph_kernel.storage import needs
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import Match, Reading
-from claimgraph_kernel.storage.terms import NAME_MARK, is_unspaced, kind_tag, word_forms, words
+from claimgraph_kernel.storage.terms import (
+    CAMEL_HUMP,
+    NAME_MARK,
+    is_unspaced,
+    kind_tag,
+    word_forms,
+    words,
+)
 
 Words = tuple[str, ...]
 
@@ -48,10 +55,9 @@ _NUMBER = re.compile(r"\d+")
 _TWO_LETTERS = re.compile(r"[^\W\d_].*[^\W\d_]", re.DOTALL)
 _HASH = re.compile(r"[0-9a-f]{12}")
 _SLUG_DIGEST = re.compile(r"--[0-9a-f]{12}$")
-_CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 
 
-def namesakes(
+def lookalikes(
     ontology: Ontology, payload: Payload, effects: Sequence[Effect]
 ) -> Reading[list[Issue]]:
     """At most one search of the text index, and one read of what it found."""
@@ -169,7 +175,7 @@ class _Name:
 
 @lru_cache(maxsize=4096)
 def _name(text: str, label: str, key_prefix: str) -> _Name:
-    written = tuple(words(_CAMEL_HUMP.sub(" ", text)))
+    written = tuple(words(CAMEL_HUMP.sub(" ", text)))
     plain = tuple(map(_plain, written))
     generic = (label.lower(), _plain(key_prefix))
     own = tuple(at for at, word in enumerate(plain) if word not in generic)

@@ -1,0 +1,122 @@
+"""Reading a pot as it will be once some changes are written."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from itertools import filterfalse
+from typing import Any, TypeVar
+
+from claimgraph_kernel.storage import needs
+from claimgraph_kernel.storage.changes import Changes
+from claimgraph_kernel.storage.needs import Count, Get, Match, Need, Range, Reading, Scan, Search
+
+T = TypeVar("T")
+
+
+class Overlay:
+    """Unwritten changes. Each question is answered from them and from the tables beneath."""
+
+    def __init__(self) -> None:
+        self.changes = Changes()
+        """The sum of all that were added. None of them may clear the pot."""
+        self._keys: dict[str, list[str]] = {"index": [], "records": []}
+        self._unsorted: set[str] = set()
+
+    def add(self, changes: Changes) -> None:
+        held = self.changes
+        self._keys["index"] += filterfalse(held.index.__contains__, changes.index)
+        self._keys["records"] += filterfalse(held.records.__contains__, changes.records)
+        self._unsorted.update(self._keys)
+        held.index.update(changes.index)
+        held.records.update(changes.records)
+        held.texts.update(changes.texts)
+
+    def reply(self, need: Need) -> Reading[Any]:
+        match need:
+            case Get(keys):
+                return self.get(keys)
+            case Scan(ranges):
+                return self.scan(ranges)
+            case Count(ranges):
+                return self.count(ranges)
+            case Search(matches):
+                return self.search(matches)
+
+    def get(self, keys: Sequence[str]) -> Reading[Mapping[str, bytes]]:
+        records = self.changes.records
+        stored = yield from needs.get(filterfalse(records.__contains__, keys))
+        return {**stored, **{k: data for k in keys if (data := records.get(k)) is not None}}
+
+    def scan(self, ranges: Sequence[Range]) -> Reading[Sequence[Sequence[str]]]:
+        changed, wider = self._changed_in(ranges)
+        found = list((yield from needs.scan(wider)))
+        for at, (put, removed) in changed.items():
+            keys = {*found[at], *put}.difference(removed)
+            found[at] = sorted(keys, reverse=ranges[at].descending)[: ranges[at].limit]
+        return found
+
+    def count(self, ranges: Sequence[Range]) -> Reading[Sequence[int]]:
+        changed, wider = self._changed_in(ranges)
+        counts = list((yield from needs.count(wider)))
+        for at, (put, removed) in changed.items():
+            span = ranges[at]
+            each = [Range(key, f"{key}\x01", table=span.table) for key in put + removed]
+            total = counts[at] + len(put) - sum(map(len, (yield from needs.scan(each))))
+            counts[at] = total if span.limit is None else min(total, span.limit)
+        return counts
+
+    def search(self, matches: Sequence[Match]) -> Reading[Sequence[Sequence[int]]]:
+        texts = self.changes.texts
+        padded = [(number, f" {terms} ") for number, terms in texts.items() if terms]
+        answers: list[Sequence[int]] = []
+        for match, stored in zip(matches, (yield from needs.search(matches)), strict=True):
+            if len(stored) == match.limit and not texts.keys().isdisjoint(stored):
+                [stored] = yield from needs.search([match._replace(limit=match.limit + len(texts))])
+            numbers = [*filterfalse(texts.__contains__, stored), *_fitting(padded, match)]
+            answers.append(sorted(numbers, reverse=True)[: match.limit])
+        return answers
+
+    def _changed_in(
+        self, ranges: Sequence[Range]
+    ) -> tuple[dict[int, tuple[list[str], list[str]]], list[Range]]:
+        """The keys that are put and removed in each range, and ranges that leave room for that."""
+        changed, wider = {}, list(ranges)
+        for at, (start, stop, limit, descending, table) in enumerate(ranges):
+            keys = self._keys[table]
+            if table in self._unsorted:
+                self._unsorted.remove(table)
+                keys.sort()
+            first = bisect_left(keys, start)
+            if first == len(keys) or keys[first] >= stop:
+                continue
+            inside = keys[first : bisect_left(keys, stop, first)]
+            if table == "index":
+                removed = list(filterfalse(self.changes.index.__getitem__, inside))
+            else:
+                removed = [key for key in inside if self.changes.records[key] is None]
+            changed[at] = list(filterfalse(set(removed).__contains__, inside)), removed
+            if limit is not None and removed:
+                wider[at] = Range(start, stop, limit + len(removed), descending, table)
+        return changed, wider
+
+
+def _fitting(texts: list[tuple[int, str]], match: Match) -> list[int]:
+    """Each text starts and ends with a space."""
+    for group in match.groups:
+        sought = [f" {term[:-1]}" if term.endswith("*") else f" {term} " for term in group]
+        texts = list({pair: None for term in sought for pair in texts if term in pair[1]})
+    below = match.below
+    return [number for number, _ in texts if match.groups and (below is None or number < below)]
+
+
+def afterwards(changes: Changes, reading: Reading[T]) -> Reading[T]:
+    """Run a computation as if `changes` were made."""
+    overlay = Overlay()
+    overlay.add(changes)
+    reply: Any = None
+    while True:
+        try:
+            need = reading.send(reply)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+        reply = yield from overlay.reply(need)
