@@ -36,7 +36,7 @@ from claimgraph_kernel.vocabulary import Risk
 if TYPE_CHECKING:
     from claimgraph.pot import Pot
 
-_SHARED_CHUNKS, _SHARED_OPERATIONS, _SHARED_BYTES = 8, 800, 1 << 20
+_SHARED_CHUNKS, _SHARED_OPERATIONS, _SHARED_BYTES = 24, 2400, 2 << 20
 
 
 def bulk_apply(
@@ -187,7 +187,7 @@ class _Run:
         for count, other in enumerate(self.upcoming, 2):
             untouched = list(self.progress.missing(other.span)) == [other.span]
             if (
-                count * 2 > self.result.chunks_committed
+                count > self.result.chunks_committed
                 or other.start != chunk.span[1]
                 or not untouched
             ):
@@ -281,9 +281,11 @@ class _Run:
 
 def _are_small(chunks: Collection[Chunk]) -> bool:
     """Whether one more could join them in a transaction, and keep no other writer waiting long."""
-    items = [item for chunk in chunks for item in chunk.items]
-    few = len(chunks) < _SHARED_CHUNKS and len(items) < _SHARED_OPERATIONS
-    return few and sum(len(item.text) for item in items) < _SHARED_BYTES
+    return (
+        len(chunks) < _SHARED_CHUNKS
+        and sum(len(chunk.items) for chunk in chunks) < _SHARED_OPERATIONS
+        and sum(chunk.weight for chunk in chunks) < _SHARED_BYTES
+    )
 
 
 def _as_proposed(verdict: Receipt | Proposal) -> ChunkProposal:

@@ -17,6 +17,8 @@ from claimgraph_kernel.dsl.fields import ENVELOPE_FIELDS
 from claimgraph_kernel.errors import UsageError
 from claimgraph_kernel.jsonvalues import MAX_PAYLOAD_BYTES
 
+_MAX_CHUNK_BYTES = MAX_PAYLOAD_BYTES // 4
+
 
 class Item(NamedTuple):
     """One operation."""
@@ -26,7 +28,8 @@ class Item(NamedTuple):
     """Which payload it is in. Neighbouring bare operations share one."""
     envelope: Mapping[str, Any] | None
     """The other fields of its payload, on the first operation of each."""
-    text: str
+    text: bytes | str
+    """Its JSON. It is text if it may hold what cannot be stored, which orjson would alter."""
 
 
 class Chunk(NamedTuple):
@@ -39,6 +42,8 @@ class Chunk(NamedTuple):
     items: list[Item]
     whole: bool
     """Whether it is all of its payload."""
+    weight: int = 0
+    """The length of its operations' JSON, at most."""
 
     @property
     def span(self) -> tuple[int, int]:
@@ -48,10 +53,11 @@ class Chunk(NamedTuple):
         skipped = span[0] - self.start
         items = self.items[skipped : span[1] - self.start]
         whole = self.whole and span == self.span
-        return Chunk(span[0], self.payload, self.envelope, self.offset + skipped, items, whole)
+        return self._replace(start=span[0], offset=self.offset + skipped, items=items, whole=whole)
 
     def as_payload(self) -> dict[str, Any]:
-        operations = json.loads(f"[{','.join(item.text for item in self.items)}]")
+        texts = (item.text for item in self.items)
+        operations = [orjson.loads(t) if isinstance(t, bytes) else json.loads(t) for t in texts]
         return {**self.envelope, "operations": operations}
 
 
@@ -98,7 +104,7 @@ class BulkInput:
                 if item.envelope is not None:
                     self._note_pot(item.envelope.get("pot_id"))
                     self._hash.update(json.dumps(item.envelope, default=repr).encode())
-                self._hash.update(item.text.encode())
+                self._hash.update(text if isinstance(text := item.text, bytes) else text.encode())
         self._spool.flush()
         self.operations = count
 
@@ -116,20 +122,17 @@ class BulkInput:
         """Runs of at most `size` operations, none across two payloads or past the size limit."""
         chunk, weight = Chunk(0, 0, {}, 0, [], False), 0
         for position, item in enumerate(self._spooled()):
-            weight += len(item.text)
             if item.envelope is not None:
                 if chunk.items:
-                    yield chunk._replace(whole=chunk.offset == 0)
-                chunk, weight = (
-                    Chunk(position, item.payload, item.envelope, 0, [], False),
-                    len(item.text),
-                )
-            elif len(chunk.items) == size or weight > MAX_PAYLOAD_BYTES // 4:
-                yield chunk
-                offset, weight = chunk.offset + len(chunk.items), len(item.text)
+                    yield chunk._replace(whole=chunk.offset == 0, weight=weight)
+                chunk, weight = Chunk(position, item.payload, item.envelope, 0, [], False), 0
+            elif len(chunk.items) == size or weight + len(item.text) > _MAX_CHUNK_BYTES:
+                yield chunk._replace(weight=weight)
+                offset, weight = chunk.offset + len(chunk.items), 0
                 chunk = chunk._replace(start=position, offset=offset, items=[])
             chunk.items.append(item)
-        yield chunk._replace(whole=chunk.offset == 0)
+            weight += len(item.text)
+        yield chunk._replace(whole=chunk.offset == 0, weight=weight)
 
 
 def _values(source: Source | Iterable[Any]) -> Iterator[tuple[str, int, Any]]:
@@ -172,10 +175,11 @@ def _items(values: Iterable[tuple[str, int, Any]]) -> Iterator[Item]:
             envelope = None
 
 
-def _as_json(operation: object) -> str:
+def _as_json(operation: object) -> bytes | str:
     """What cannot be stored must survive the spool, for the kernel to refuse it by its path."""
-    with suppress(TypeError):
-        # orjson is far faster, but it refuses some such values and turns NaN into null.
-        if b"null" not in (data := orjson.dumps(operation)):
-            return data.decode()
-    return json.dumps(operation, default=dict)
+    try:
+        data = orjson.dumps(operation)
+    except TypeError:
+        data = b"null"
+    # orjson is far faster, but it refuses some such values and turns NaN into null.
+    return json.dumps(operation, default=dict) if b"null" in data else data
