@@ -1,6 +1,6 @@
 """What the SQL stores share. Their statements differ, since each is tuned to its engine."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
@@ -17,7 +17,7 @@ PATIENCE_SECONDS = 300
 """How long a writer waits for its turn."""
 
 
-def as_json(values: Sequence[object]) -> str:
+def as_json(values: Collection[object]) -> str:
     """Many values as one parameter, so that a statement's text never depends on them."""
     return orjson.dumps(values, default=list).decode()
 

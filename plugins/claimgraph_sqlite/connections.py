@@ -7,18 +7,18 @@ commits could then be lost. So idle connections are closed before a fork, and re
 import os
 import sqlite3
 import threading
-import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from claimgraph import StoreError
 from claimgraph_sql import PATIENCE_SECONDS
+from claimgraph_sqlite.backlog import Backlog
 from claimgraph_sqlite.failures import busy
+from claimgraph_sqlite.waiting import BUSY_MILLISECONDS, patiently
 
-BUSY_MILLISECONDS = 2
 _WRITER_SETTINGS = (
     "synchronous = FULL",
     "fullfsync = ON",
@@ -28,10 +28,17 @@ _WRITER_SETTINGS = (
     "journal_size_limit = 67108864",
 )
 
+
+class Connection(sqlite3.Connection):
+    @cached_property
+    def backlog(self) -> Backlog:
+        return Backlog()
+
+
 _guard = threading.RLock()
 """Held while any connection is opened, lent, returned or closed, and across a fork."""
 _everyone: "weakref.WeakSet[Connections]" = weakref.WeakSet()
-_inherited: dict[Path, list[sqlite3.Connection]] = {}
+_inherited: dict[Path, list[Connection]] = {}
 """What was in use when this process was forked. To close it would undo the parent's work."""
 
 
@@ -41,9 +48,9 @@ class Connections:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._file = Path(os.path.realpath(path))
-        self._readers: list[sqlite3.Connection] = []
-        self._writers: list[sqlite3.Connection] = []
-        self._lent: set[sqlite3.Connection] = set()
+        self._readers: list[Connection] = []
+        self._writers: list[Connection] = []
+        self._lent: set[Connection] = set()
         self._turn = threading.Lock()
         self._closed = False
         with _guard:
@@ -53,12 +60,12 @@ class Connections:
                 self._file.touch(mode=0o600, exist_ok=False)
 
     @contextmanager
-    def reader(self) -> Iterator[sqlite3.Connection]:
+    def reader(self) -> Iterator[Connection]:
         with self._borrowed(self._readers) as connection:
             yield connection
 
     @contextmanager
-    def writer(self) -> Iterator[sqlite3.Connection]:
+    def writer(self) -> Iterator[Connection]:
         if not self._turn.acquire(timeout=PATIENCE_SECONDS):
             raise busy(self._path)
         try:
@@ -68,12 +75,23 @@ class Connections:
             self._turn.release()
 
     @contextmanager
-    def onlooker(self) -> Iterator[sqlite3.Connection]:
+    def idle_writer(self) -> Iterator[Connection | None]:
+        """The writer, if it is open and no thread is using it."""
+        with ExitStack() as held:
+            if self._turn.acquire(blocking=False):
+                held.callback(self._turn.release)
+                if self._writers:
+                    yield held.enter_context(self._borrowed(self._writers, _WRITER_SETTINGS))
+                    return
+            yield None
+
+    @contextmanager
+    def onlooker(self) -> Iterator[Connection]:
         """A connection that changes no byte of the file, whoever's it is."""
         # The last connection to close folds a leftover WAL into the file, unless it is read-only.
         # Where there is no WAL, a read-only one would leave an empty one behind.
         mode = "ro" if os.path.exists(f"{self._file}-wal") else "rw"  # noqa: PTH110 (never raises)
-        spare: list[sqlite3.Connection] = []
+        spare: list[Connection] = []
         try:
             with self._borrowed(spare, mode=mode) as connection:
                 yield connection
@@ -89,8 +107,8 @@ class Connections:
 
     @contextmanager
     def _borrowed(
-        self, idle: list[sqlite3.Connection], settings: tuple[str, ...] = (), mode: str = "rw"
-    ) -> Iterator[sqlite3.Connection]:
+        self, idle: list[Connection], settings: tuple[str, ...] = (), mode: str = "rw"
+    ) -> Iterator[Connection]:
         with _guard:
             is_new = not idle
             connection = self._connect(mode) if is_new else idle.pop()
@@ -101,6 +119,9 @@ class Connections:
                 patiently(connection, f"PRAGMA {setting}")
             try:
                 yield connection
+            except BaseException:
+                connection.backlog.forget()
+                raise
             finally:
                 connection.rollback()
                 is_sound = True
@@ -112,7 +133,7 @@ class Connections:
                 else:
                     connection.close()
 
-    def _connect(self, mode: str) -> sqlite3.Connection:
+    def _connect(self, mode: str) -> Connection:
         if self._closed:
             raise StoreError(f"{self._path}: the store is closed")
         if self._file in _inherited:
@@ -122,10 +143,11 @@ class Connections:
             )
         return sqlite3.connect(
             f"{self._file.as_uri()}?mode={mode}",
-            BUSY_MILLISECONDS / 1000,
+            timeout=BUSY_MILLISECONDS / 1000,
             isolation_level=None,
             check_same_thread=False,
             uri=True,
+            factory=Connection,
         )
 
     def _close_idle(self) -> None:
@@ -133,19 +155,7 @@ class Connections:
         _close_all(self._writers)
 
 
-def patiently(connection: sqlite3.Connection, sql: str, *values: object) -> list[Any]:
-    """SQLite's own waiting backs off until a busy neighbour starves it, and ignores Ctrl-C."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while True:
-        try:
-            return connection.execute(sql, values).fetchall()
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.0005)
-
-
-def _close_all(idle: list[sqlite3.Connection]) -> None:
+def _close_all(idle: list[Connection]) -> None:
     while idle:
         idle.pop().close()
 

@@ -6,13 +6,16 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from claimgraph import Snapshot, StoreError, Transaction
 from claimgraph_sql import PATIENCE_SECONDS, explained, guarded, require_known_format
-from claimgraph_sqlite.connections import BUSY_MILLISECONDS, Connections, patiently
+from claimgraph_sqlite.backlog import Backlogged
+from claimgraph_sqlite.connections import Connection, Connections
 from claimgraph_sqlite.failures import explain, not_ours
-from claimgraph_sqlite.tables import SCHEMA, SCHEMA_VERSION, Tables
+from claimgraph_sqlite.tables import MIGRATIONS
+from claimgraph_sqlite.waiting import BUSY_MILLISECONDS, patiently
 
 APPLICATION_ID = int.from_bytes(b"clgr")
 
@@ -33,14 +36,17 @@ class SqliteStore:
     def read(self, pot: str) -> Iterator[Snapshot]:
         with explained(self._explain), self._connections.reader() as connection:
             connection.execute("BEGIN")
-            with guarded(Tables(connection, pot), self._explain) as snapshot:
+            with guarded(
+                Backlogged(connection, connection.backlog, pot), self._explain
+            ) as snapshot:
                 yield snapshot
 
     @contextmanager
     def write(self, pot: str) -> Iterator[Transaction]:
         with explained(self._explain), self._connections.writer() as connection:
             patiently(connection, "BEGIN IMMEDIATE")
-            with guarded(Tables(connection, pot), self._explain) as transaction:
+            tables = Backlogged(connection, connection.backlog, pot)
+            with guarded(tables, self._explain) as transaction:
                 yield transaction
             connection.commit()
 
@@ -48,6 +54,8 @@ class SqliteStore:
         """Rewrite the whole file, since any page of it may once have been this pot's."""
         try:
             with explained(self._explain), self._connections.writer() as connection:
+                patiently(connection, "BEGIN IMMEDIATE")
+                _file_backlog(connection)
                 # The text index keeps removed terms until a merge happens to drop them.
                 patiently(connection, "INSERT INTO texts (texts) VALUES ('rebuild')")
                 patiently(connection, "VACUUM")
@@ -58,6 +66,11 @@ class SqliteStore:
             ) from failure
 
     def close(self) -> None:
+        """Leave the next process no backlog to read, unless that would mean a wait."""
+        with suppress(StoreError, sqlite3.Error), self._connections.idle_writer() as connection:
+            if connection and connection.backlog.size:
+                connection.execute("BEGIN IMMEDIATE")
+                _file_backlog(connection)
         self._connections.close()
 
     def _empty_wal(self, connection: sqlite3.Connection) -> None:
@@ -82,27 +95,30 @@ class SqliteStore:
             ):
                 raise not_ours(self.path)
         with self._connections.onlooker() as connection:
-            is_new = self._is_new(connection)
+            version = self._version(connection)
         with self._connections.writer() as connection:
             patiently(connection, "PRAGMA journal_mode = WAL")
-            if is_new:
+            if version < len(MIGRATIONS):
                 patiently(connection, "BEGIN IMMEDIATE")
-                if self._is_new(connection):
-                    for statement in SCHEMA:
-                        connection.execute(statement)
-                    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                    connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+                for statement in chain(*MIGRATIONS[self._version(connection) :]):
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
                 connection.commit()
 
-    def _is_new(self, connection: sqlite3.Connection) -> bool:
+    def _version(self, connection: sqlite3.Connection) -> int:
         [(application, version, tables)] = patiently(
             connection,
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
             " FROM pragma_application_id, pragma_user_version",
         )
-        if application == version == tables == 0:
-            return True
-        if application != APPLICATION_ID:
+        if application != APPLICATION_ID and not application == version == tables == 0:
             raise not_ours(self.path)
-        require_known_format(self.path, version, SCHEMA_VERSION)
-        return False
+        require_known_format(self.path, version, len(MIGRATIONS))
+        return int(version)
+
+
+def _file_backlog(connection: Connection) -> None:
+    connection.backlog.catch_up(connection)
+    connection.backlog.file(connection)
+    connection.commit()

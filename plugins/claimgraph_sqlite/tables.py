@@ -3,12 +3,12 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 
+import orjson
+
 from claimgraph import Changes, Match, Range
 from claimgraph_sql import as_json
-from claimgraph_sqlite.connections import patiently
 
-SCHEMA_VERSION = 1
-SCHEMA = (
+_FILED = (
     "CREATE TABLE pots (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE)",
     # Records are large, so they sit in rowid order behind a small index. Entries are all key.
     "CREATE TABLE records (pot INTEGER NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL,"
@@ -18,9 +18,15 @@ SCHEMA = (
     # A text's rowid is its pot's number, then its own.
     "CREATE VIRTUAL TABLE texts USING fts5"
     "(terms, detail=none, columnsize=0, tokenize=\"ascii tokenchars '_'\")",
-    # Each commit adds a segment, and by default every fourth one sets off a merge.
+    # Each filing adds a segment, and by default every fourth one sets off a merge.
     "INSERT INTO texts (texts, rank) VALUES ('automerge', 16), ('crisismerge', 32)",
 )
+_BACKLOG = (
+    "CREATE TABLE backlog (id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, pot TEXT NOT NULL,"
+    " changes BLOB NOT NULL)",
+)
+MIGRATIONS = (_FILED, _BACKLOG)
+"""A file's version is how many of these it has had."""
 _NUMBER_BITS = 40
 _LISTED = "(SELECT value FROM json_each(?))"
 _SCANS = {
@@ -29,6 +35,14 @@ _SCANS = {
     for table, name in (("index", "entries"), ("records", "records"))
     for descending in (False, True)
 }
+_SCANS_OF_MANY = {
+    kind: "SELECT (SELECT json_group_array(key) FROM"
+    f" ({sql.replace('>= ?', '>= span.key').replace('< ?', '< span.value')}))"
+    " FROM json_each(?) AS span"
+    for kind, sql in _SCANS.items()
+}
+"""For ranges that differ only in their ends, which come as one object: start to stop."""
+_FEW = 4
 
 
 class Tables:
@@ -37,16 +51,21 @@ class Tables:
     def __init__(self, connection: sqlite3.Connection, pot: str) -> None:
         self._execute, self._execute_many = connection.execute, connection.executemany
         self._id = pot
-        # The first read takes the snapshot, and may have to wait for recovery after a crash.
-        rows = patiently(connection, "SELECT number FROM pots WHERE id = ?", pot)
-        self._pot: int = rows[0][0] if rows else 0
+        found = self._execute("SELECT number FROM pots WHERE id = ?", (pot,)).fetchone()
+        self._pot: int = found[0] if found else 0
 
     def get(self, keys: Sequence[str]) -> Mapping[str, bytes]:
         sql = f"SELECT key, CAST(value AS BLOB) FROM records WHERE pot = ? AND key IN {_LISTED}"
         return dict(self._execute(sql, (self._pot, as_json(keys))))
 
     def scan(self, ranges: Sequence[Range]) -> list[list[str]]:
-        return [[key for (key,) in self._execute(*self._select(span))] for span in ranges]
+        stops = {span.start: span.stop for span in ranges}
+        if len(stops) < max(len(ranges), _FEW) or len({span[2:] for span in ranges}) > 1:
+            return [[key for (key,) in self._execute(*self._select(span))] for span in ranges]
+        _, _, limit, descending, table = ranges[0]
+        values = self._pot, -1 if limit is None else limit, as_json(stops)
+        rows = self._execute(_SCANS_OF_MANY[table, descending], values)
+        return [sorted(orjson.loads(keys), reverse=descending) for (keys,) in rows]
 
     def count(self, ranges: Sequence[Range]) -> list[int]:
         return [

@@ -162,7 +162,8 @@ def test_existing_data_is_untouched(conformance, file):
     assert (code, report["failed"], report["skipped"]) == (0, 0, 0)
     assert report["passed"] == len(report["checks"]) > len(only)
     assert rows(file) == before
-    assert all(before.values())
+    assert before["records"]
+    assert before["entries"]
 
 
 def test_a_check_cannot_reach_a_pot_of_the_user(file):

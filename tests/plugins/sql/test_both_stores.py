@@ -8,30 +8,21 @@ import pytest
 
 import claimgraph
 from claimgraph import Changes, Match, Range, StoreError
-from tests.plugins.sql.helpers import FORK, forked, in_children, increment, put, stored
+from tests.plugins.sql.helpers import (
+    FORK,
+    POTS,
+    answers,
+    forked,
+    in_children,
+    increment,
+    put,
+    some_changes,
+    some_questions,
+    stored,
+)
 from tests.postgres_server import execute
 
 pytest_plugins = ["tests.postgres_server"]
-
-WORDS = [
-    "a",
-    "ab",
-    "abc",
-    "b",
-    "_a",
-    "a_",
-    "9",
-    "and",
-    "near",
-    "null",
-    "é",
-    "éa",
-    "語",
-    "語言",
-    "𠀀",
-]
-KEYS = [*WORDS, "A", "a b", "a!", "'", '"', "\\", "%s", "{a,b}", "NULL", "\uffff", "x" * 1500]
-POTS = ["p", "P", "o'%s\\{}"]
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -45,54 +36,6 @@ def url(request, tmp_path):
 def store(url, registry):
     with closing(registry.open_store(url)) as opened:
         yield opened
-
-
-def some_number(rng):
-    return rng.choice([0, 250, 2040, 70_000, 2**40 - 12]) + rng.randrange(12)
-
-
-def some_changes(rng):
-    def text():
-        return " ".join(rng.choices(WORDS, k=rng.randrange(6)))
-
-    return Changes(
-        rng.random() < 0.04,
-        {key: rng.choice([None, b"", rng.randbytes(9)]) for key in rng.sample(KEYS, 5)},
-        {key: rng.random() < 0.6 for key in rng.sample(KEYS, 5)},
-        {
-            some_number(rng): text() if rng.random() < 0.8 else None
-            for _ in range(rng.randrange(20))
-        },
-    )
-
-
-def some_questions(rng):
-    def group():
-        return tuple(word + rng.choice(["", "*"]) for word in rng.sample(WORDS, rng.randrange(4)))
-
-    limits, tables = [None, 0, 1, 4], ["index", "records"]
-    ranges = [
-        Range(*rng.sample(KEYS, 2), rng.choice(limits), rng.random() < 0.5, rng.choice(tables))
-        for _ in range(rng.randrange(9))
-    ]
-    matches = [
-        Match(
-            tuple(group() for _ in range(rng.choice([0, 1, 1, 2, 3]))),
-            rng.choice([0, 1, 3, 99]),
-            rng.choice([None, some_number(rng)]),
-        )
-        for _ in range(rng.randrange(9))
-    ]
-    return rng.choices(KEYS, k=rng.randrange(9)), ranges, matches
-
-
-def answers(snapshot, keys, ranges, matches):
-    return (
-        snapshot.get(keys),
-        snapshot.scan(ranges),
-        snapshot.count(ranges),
-        snapshot.search(matches),
-    )
 
 
 def test_it_answers_as_the_memory_store_does(store, registry):
@@ -188,7 +131,7 @@ def test_a_swallowed_failure_commits_nothing(url, store):
     with pytest.raises(StoreError, match="entries"), store.write("p") as transaction:
         transaction.write(Changes(records={"key": b"half"}))
         with pytest.raises(StoreError):
-            transaction.write(Changes(index={"key": True}))
+            transaction.scan([Range("a", "z")])
     assert stored(store, "key") is None
 
 

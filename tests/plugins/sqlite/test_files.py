@@ -31,7 +31,7 @@ def store(path):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    for module in ("connections", "store"):
+    for module in ("connections", "store", "waiting"):
         monkeypatch.setattr(f"claimgraph_sqlite.{module}.PATIENCE_SECONDS", 0.05)
 
 

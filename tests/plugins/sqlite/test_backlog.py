@@ -1,0 +1,150 @@
+"""A commit that waits in the backlog is as good as one in the tables, to every connection."""
+
+import os
+import random
+import sqlite3
+from contextlib import ExitStack, closing, suppress
+
+import pytest
+
+from claimgraph import Changes, Range, StoreError
+from claimgraph_memory.store import MemoryStore
+from claimgraph_sqlite.store import SqliteStore
+from tests.plugins.sql.helpers import (
+    POTS,
+    answers,
+    in_children,
+    put,
+    some_changes,
+    some_questions,
+    stored,
+)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "graph.db"
+
+
+@pytest.fixture
+def opened(path):
+    with ExitStack() as stores:
+        yield lambda: stores.enter_context(closing(SqliteStore(path)))
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        return connection.execute(statement).fetchall()
+
+
+def waiting(path):
+    return sql(path, "SELECT count(*) FROM backlog")[0][0]
+
+
+class RolledBackError(Exception):
+    pass
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_stores_that_share_a_file_answer_as_one_in_memory(path, opened, monkeypatch, seed):
+    monkeypatch.setattr("claimgraph_sqlite.backlog.MAX_BYTES", 15_000)
+    rng, stores, memory = random.Random(seed), [opened() for _ in range(3)], MemoryStore()
+    lengths = []
+    for _ in range(200):
+        pot, questions = rng.choice(POTS), some_questions(rng)
+        with (
+            suppress(RolledBackError),
+            rng.choice(stores).write(pot) as ours,
+            memory.write(pot) as theirs,
+        ):
+            for changes in [some_changes(rng) for _ in range(rng.choice([1, 1, 1, 3]))]:
+                ours.write(changes)
+                theirs.write(changes)
+            assert answers(ours, *questions) == answers(theirs, *questions)
+            if rng.random() < 0.15:
+                raise RolledBackError
+        if rng.random() < 0.03:
+            stores.pop(0).close()
+            stores.append(opened())
+        pot = rng.choice(POTS)
+        with rng.choice(stores).read(pot) as ours, memory.read(pot) as theirs:
+            assert answers(ours, *questions) == answers(theirs, *questions)
+        lengths.append(waiting(path))
+    assert lengths.count(0) > 10
+    assert max(lengths) > 3
+
+
+def test_a_snapshot_outlasts_the_filing_of_its_backlog(path, opened):
+    store = opened()
+    put(store, key=b"first")
+    with store.read("p") as snapshot:
+        put(store, key=b"second", large=bytes(100_000))
+        assert waiting(path) == 0
+        assert snapshot.get(["key", "large"]) == {"key": b"first"}
+    assert stored(store, "key") == b"second"
+
+
+def test_it_stays_short_however_many_commits_come(path, opened):
+    store = opened()
+    for number in range(150):
+        put(store, **{f"key {number}": b"x" * 10_000})
+    assert 0 < waiting(path) <= 40
+    with store.read("p") as snapshot:
+        assert snapshot.count([Range("key", "kez", table="records")]) == [150]
+
+
+def test_a_process_that_dies_leaves_its_commits_there(path, opened):
+    def die():
+        put(SqliteStore(path), key=b"kept")
+        os._exit(0)
+
+    in_children(die)
+    assert waiting(path) == 1
+    assert stored(opened(), "key") == b"kept"
+
+
+def test_closing_files_it_unless_another_is_writing(path, opened):
+    first, second = opened(), opened()
+    put(first, key=b"value")
+    with second.write("p"):
+        first.close()
+    assert waiting(path) == 1
+    second.close()
+    assert (waiting(path), sql(path, "SELECT value FROM records")) == (0, [(b"value",)])
+
+
+def test_a_backup_restored_under_an_open_store_is_what_it_reads(path, opened, tmp_path):
+    store = opened()
+    put(store, key=b"old")
+    sql(path, f"VACUUM INTO '{tmp_path}/backup.db'")
+    put(store, key=b"lost")
+    assert stored(store, "key") == b"lost"
+    with (
+        closing(sqlite3.connect(tmp_path / "backup.db")) as backup,
+        closing(sqlite3.connect(path)) as live,
+    ):
+        backup.backup(live)
+    put(opened(), other=b"takes the id of the row that was lost")
+    assert stored(store, "key") == b"old"
+
+
+@pytest.mark.parametrize("damage", ["'{'", "'[1,2,3]'", "'[{\"key\":7},{},[]]'"])
+def test_a_damaged_row_is_never_passed_over(path, opened, damage):
+    put(opened(), key=b"value")
+    sql(path, f"UPDATE backlog SET changes = {damage}")
+    store = opened()
+    for _ in range(2):
+        with pytest.raises(StoreError, match="a recent commit cannot be read") as failure:
+            stored(store, "key")
+        assert failure.value.code == "store_damaged"
+
+
+def test_a_file_of_the_first_version_gains_one(path, opened):
+    with closing(SqliteStore(path)) as store:
+        put(store, key=b"value")
+    sql(path, "DROP TABLE backlog")
+    sql(path, "PRAGMA user_version = 1")
+    store = opened()
+    with store.write("p") as transaction:
+        transaction.write(Changes(index={"entry": True}))
+    assert (stored(store, "key"), waiting(path)) == (b"value", 1)
