@@ -6,10 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Self
 
-import platformdirs
 from attrs import evolve, frozen
 
-from claimgraph.bulk_input import BulkInput
 from claimgraph.documents import Source
 from claimgraph.pot import Pot
 from claimgraph.registry import Registry
@@ -59,6 +57,8 @@ def open(
 
 
 def _default_url() -> str:
+    import platformdirs
+
     folder = platformdirs.user_data_path("claimgraph", appauthor=False)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -127,11 +127,14 @@ class Connection:
 
     def pot_for(self, payload: object, ref: str | None = None) -> Pot:
         """The pot that a write goes to: `ref`, else the payload's `pot_id`, else the active pot."""
-        named = payload.get("pot_id") if isinstance(payload, Mapping) else None
-        if isinstance(payload, BulkInput):
-            named = payload.pot_id
-            if ref is None and payload.names_many_pots:
-                raise UsageError("the input names more than one pot; split it, or choose a pot")
+        # A `BulkInput` is known by its fields, since to import it would slow every command.
+        named = (
+            payload.get("pot_id")
+            if isinstance(payload, Mapping)
+            else getattr(payload, "pot_id", None)
+        )
+        if ref is None and getattr(payload, "names_many_pots", False):
+            raise UsageError("the input names more than one pot; split it, or choose a pot")
         if ref is None and type(named) in (str, int) and str(named).strip():
             ref = str(named)
         return self.pot(ref)

@@ -9,25 +9,28 @@ from claimgraph.usecase import Cases
 
 # The most used come first, since a name is looked for in each in turn.
 TOPICS = (
-    "Writing Reading Quality Workbench Hierarchy Undoing Following Layers Custody Ingesting Jobs"
+    "Writing Reading Tracing Quality Workbench Hierarchy Undoing Following Layers Custody "
+    "Ingesting Jobs"
 )
 
 if TYPE_CHECKING:
     from claimgraph.cases.custody import Custody
     from claimgraph.cases.feed import Following
     from claimgraph.cases.hierarchy import Hierarchy
+    from claimgraph.cases.ingesting import Ingesting
     from claimgraph.cases.jobs import Jobs
     from claimgraph.cases.layers import Layers
     from claimgraph.cases.quality import Quality
     from claimgraph.cases.reading import Reading
+    from claimgraph.cases.tracing import Tracing
     from claimgraph.cases.undoing import Undoing
     from claimgraph.cases.workbench import Workbench
     from claimgraph.cases.writing import Writing
-    from claimgraph.ingest_cases import Ingesting
 
     class EveryCase(
         Writing,
         Reading,
+        Tracing,
         Quality,
         Workbench,
         Hierarchy,

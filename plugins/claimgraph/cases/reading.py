@@ -1,33 +1,19 @@
-"""Reads of the graph and its past."""
+"""Reads of the graph, as it is or as it was."""
 
 from typing import TYPE_CHECKING
 
 from claimgraph.usecase import Cases, UseCase, reading
 from claimgraph_kernel.instants import Moment
 from claimgraph_kernel.ontology.default.views import VIEWS
-from claimgraph_kernel.reads import history, neighborhood, read, search, search_filters, whole, why
-from claimgraph_kernel.reads.history_entries import UnplannedPayload
+from claimgraph_kernel.reads import neighborhood, read, search, search_filters, whole
 from claimgraph_kernel.reads.items import Event, Item
 from claimgraph_kernel.reads.read import ViewResult
 from claimgraph_kernel.reads.search import Hit, SearchResult
-from claimgraph_kernel.reads.why import ClaimAccount, Statement, Why
 
 if TYPE_CHECKING:
     from networkx import MultiDiGraph
 
-__all__ = [
-    "VIEWS",
-    "ClaimAccount",
-    "Event",
-    "Hit",
-    "Item",
-    "Reading",
-    "SearchResult",
-    "Statement",
-    "UnplannedPayload",
-    "ViewResult",
-    "Why",
-]
+__all__ = ["VIEWS", "Event", "Hit", "Item", "Reading", "SearchResult", "ViewResult"]
 
 
 class Reading(Cases):
@@ -41,20 +27,10 @@ class Reading(Cases):
         reading(search.search_entities),
         "Entities by key, name or text, the best match first.",
     )
-    why = UseCase(
-        why.AskWhy,
-        reading(why.why),
-        "Who said a thing, on what evidence, who approved it, and what it replaced.",
-    )
     neighborhood = UseCase(
         neighborhood.ReadNeighborhood,
         reading(neighborhood.neighborhood),
         "The live relations around an entity, now or at another time.",
-    )
-    history = UseCase(
-        history.ReadHistory,
-        reading(history.history),
-        "What was proposed and committed, newest first.",
     )
 
     def to_networkx(

@@ -173,6 +173,7 @@ def test_a_load_shows_its_progress_on_a_terminal(spawn):
         ("--help", "rich networkx sqlite3 psycopg hypothesis claimgraph_memory.store"),
         ("graph --help", "rich networkx sqlite3"),
         ("--json graph plans", "rich claimgraph_cli.commands.graph.propose"),
+        ("--json graph search-entities till", "networkx claimgraph_kernel.dsl.operations"),
     ],
 )
 def test_a_command_imports_only_what_it_needs(spawn, line, unwanted):

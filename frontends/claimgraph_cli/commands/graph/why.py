@@ -1,6 +1,6 @@
 import click
 
-from claimgraph.cases.reading import ClaimAccount, Statement, Why
+from claimgraph.cases.tracing import ClaimAccount, Statement, Why
 from claimgraph.results import Claim
 from claimgraph_cli.command import GraphCommand
 from claimgraph_cli.reply import Reply

@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 
 from claimgraph import UsageError
-from claimgraph.cases.reading import Why
+from claimgraph.cases.tracing import Why
 from claimgraph.results import Claim
 from claimgraph_http.console.admission import SURFACE
 from claimgraph_http.console.pages.plan import proposed
