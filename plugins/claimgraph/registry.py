@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import Distribution, entry_points
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pluggy
@@ -61,6 +62,12 @@ class Plugin:
     """Why it failed to load, in which case it offers nothing."""
 
 
+def _origin(distribution: Distribution | None) -> tuple[str | None, str | None]:
+    """Its name and version. Each look at its metadata parses the whole file, README and all."""
+    metadata = distribution.metadata if distribution else None
+    return (metadata["Name"], metadata["Version"]) if metadata else (None, None)
+
+
 class Registry:
     def __init__(self) -> None:
         self._manager = pluggy.PluginManager("claimgraph")
@@ -71,9 +78,9 @@ class Registry:
     @classmethod
     def installed(cls) -> Self:
         """Every plugin under the entry point group `claimgraph`."""
-        registry = cls()
+        registry, origin_of = cls(), cache(_origin)
         for point in sorted(entry_points(group="claimgraph"), key=lambda point: point.name):
-            origin = (point.dist.name, point.dist.version) if point.dist else (None, None)
+            origin = origin_of(point.dist)
             try:
                 registry.register(point.load(), point.name, *origin)
             except (Exception, SystemExit) as cause:
