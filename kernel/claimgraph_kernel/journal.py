@@ -7,13 +7,12 @@ a fact can be erased while the chain, and every other fact, can still be checked
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from itertools import count, repeat
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from uuid import UUID
 
 from attrs import Factory, evolve, frozen
 
 from claimgraph_kernel.codec import encode
-from claimgraph_kernel.door.apply import Write
 from claimgraph_kernel.errors import UsageError
 from claimgraph_kernel.graph.effects import Effect, effect_of
 from claimgraph_kernel.graph.records import Claim, Entity, Fact
@@ -25,6 +24,9 @@ from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.facts import FactIndex, file_facts, retire
 from claimgraph_kernel.storage.needs import Range, Reading
 from claimgraph_kernel.vocabulary import CONTRACT_VERSION
+
+if TYPE_CHECKING:
+    from claimgraph_kernel.door.apply import Write
 
 DIGEST_CHARS = 64
 
@@ -96,7 +98,7 @@ def hash_of(data: bytes) -> str:
 def append(
     ledger: Ledger,
     kind: Kind,
-    writes: Sequence[Write] = (),
+    writes: Sequence["Write"] = (),
     *,
     plan_id: str | None = None,
     approver: str | None = None,
@@ -148,7 +150,7 @@ def tell_reports(ledger: Ledger, gone: Iterable[Fact], come: Iterable[Fact]) -> 
     return keep_up(ledger, gone, come)
 
 
-def _fact(number: int, sequence: int, salt: str, write: Write) -> Fact:
+def _fact(number: int, sequence: int, salt: str, write: "Write") -> Fact:
     effect, after = write.effect, write.effect.after
     return Fact(
         number,

@@ -6,7 +6,6 @@ own away. Only where a sum is not zero are the rows themselves kept, on a second
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
 from zlib import crc32
 
 from claimgraph_kernel.codec import decode
@@ -22,7 +21,7 @@ FACT_ANCHORS = frozenset(
 )
 """The anchors in capitals whose rows derive from single facts, as those of handles do."""
 TERMS = "TERMS"
-"""No row has it. `TERMS <terms> <fact>` stands for the terms that find a fact."""
+"""No row has it. `TERMS <sum of hashes> <fact>` stands for the terms that find a fact."""
 LISTINGS: Mapping[str, Callable[[bytes], list[str]]] = {
     "plan": lambda data: plan.index_entries(decode(data, plan.Plan)),
     "marked": listed_in,
@@ -45,9 +44,10 @@ def is_audited(row: str) -> bool:
 
 
 def last_number(row: str) -> int | None:
-    with suppress(ValueError):
+    try:
         return abs(layout.number_in(row))
-    return None
+    except ValueError:
+        return None
 
 
 class Balance:

@@ -12,7 +12,13 @@ from claimgraph_kernel import keys
 from claimgraph_kernel.door.batch import UpsertEdge
 from claimgraph_kernel.door.draft import Draft, RefusedError
 from claimgraph_kernel.door.singletons import make_room
-from claimgraph_kernel.graph.effective import EffectiveGraph, Interval, OfClaim, OfRelation
+from claimgraph_kernel.graph.effective import (
+    EffectiveGraph,
+    Interval,
+    OfClaim,
+    OfRelation,
+    relations,
+)
 from claimgraph_kernel.graph.records import Claim
 from claimgraph_kernel.instants import DAWN, NEVER, Instant
 from claimgraph_kernel.issues import Code
@@ -59,15 +65,6 @@ def landing(graph: EffectiveGraph, step: UpsertEdge) -> tuple[OfClaim, str]:
     relation = None if name is None else str(name)
     suffix = keys.claim_suffix(target, step.value, step.environment, relation, step.source)
     return OfClaim(subject, step.predicate, suffix), target
-
-
-def relations(
-    graph: EffectiveGraph, subject: str, predicate: str, target: str, environment: str | None
-) -> list[OfRelation]:
-    """One relation, under every pair of keys that it may have been written with."""
-    targets = graph.names(graph.resolve(target))
-    subjects = graph.names(graph.resolve(subject))
-    return [OfRelation(a, predicate, b, environment) for a in subjects for b in targets]
 
 
 def _as_stated(draft: Draft, step: UpsertEdge, identity: OfClaim, target: str) -> Claim:

@@ -4,8 +4,7 @@ from attrs import evolve
 
 from claimgraph_kernel.door.batch import Invalidate
 from claimgraph_kernel.door.draft import Draft, RefusedError
-from claimgraph_kernel.door.edges import relations
-from claimgraph_kernel.graph.effective import EffectiveGraph, Selector, Touching
+from claimgraph_kernel.graph.effective import EffectiveGraph, Selector, Touching, relations
 from claimgraph_kernel.issues import Code
 from claimgraph_kernel.keys import claim_identity
 

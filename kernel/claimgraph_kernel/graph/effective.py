@@ -318,6 +318,15 @@ class EffectiveGraph:
         return [max(end, since) for end in self._reviewed_ends.get(relation, ())]
 
 
+def relations(
+    graph: EffectiveGraph, subject: str, predicate: str, target: str, environment: str | None
+) -> list[OfRelation]:
+    """One relation, under every pair of keys that it may have been written with."""
+    targets = graph.names(graph.resolve(target))
+    subjects = graph.names(graph.resolve(subject))
+    return [OfRelation(a, predicate, b, environment) for a in subjects for b in targets]
+
+
 def _by_start(interval: Interval) -> tuple[str, ...]:
     claim = interval[1]
     return claim.valid_from, claim.claim_key, claim.end

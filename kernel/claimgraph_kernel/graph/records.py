@@ -68,7 +68,8 @@ class Entity:
     @property
     def summary(self) -> str | None:
         """One line, from authored text only."""
-        line = " ".join((self.text("summary", "description", "title", "name") or "").split())
+        text = self.text("summary", "description", "title", "name") or ""
+        line = " ".join(text.split(maxsplit=_SUMMARY_CHARS)[:_SUMMARY_CHARS])
         return (line if len(line) <= _SUMMARY_CHARS else line[: _SUMMARY_CHARS - 1] + "...") or None
 
 

@@ -81,7 +81,9 @@ class ChunkOutcome:
     progress: Progress
     proposal: Proposal | None = None
     receipt: Receipt | None = None
-    """With neither, another process did some of the chunk first, and nothing was written."""
+    """It lists its effects only if it is verified. With neither this nor a proposal, another
+    process did some of the chunk first, and nothing was written.
+    """
 
 
 @frozen
@@ -123,4 +125,4 @@ def apply_chunk(ledger: Ledger, request: ApplyChunk) -> Reading[ChunkOutcome]:
         if not any(progress.missing(request.wanted)):
             progress = Progress(progress.run + 1)
         ledger.changes.put(_progress_key(ledger, request.input_digest), progress)
-    return ChunkOutcome(progress, receipt=result)
+    return ChunkOutcome(progress, receipt=result if request.verify else evolve(result, effects=()))

@@ -4,8 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from claimgraph_kernel.door.edges import relations
-from claimgraph_kernel.graph.effective import EffectiveGraph, relation_of
+from claimgraph_kernel.graph.effective import EffectiveGraph, relation_of, relations
 from claimgraph_kernel.graph.records import Claim, Entity
 from claimgraph_kernel.instants import Instant
 from claimgraph_kernel.issues import Severity

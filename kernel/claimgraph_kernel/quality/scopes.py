@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from claimgraph_kernel.door.edges import relations
-from claimgraph_kernel.graph.effective import EffectiveGraph, OfPredicate, OfRelation
+from claimgraph_kernel.graph.effective import EffectiveGraph, OfPredicate, OfRelation, relations
 from claimgraph_kernel.graph.records import Claim, Entity, Fact
 from claimgraph_kernel.instants import NEVER, Instant
 from claimgraph_kernel.issues import Severity

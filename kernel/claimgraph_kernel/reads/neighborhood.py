@@ -7,9 +7,8 @@ from attrs import define, field, frozen
 
 from claimgraph_kernel import journal
 from claimgraph_kernel.codec import unstructure
-from claimgraph_kernel.door.edges import relations
 from claimgraph_kernel.errors import UsageError
-from claimgraph_kernel.graph.effective import EffectiveGraph, OfRelation
+from claimgraph_kernel.graph.effective import EffectiveGraph, OfRelation, relations
 from claimgraph_kernel.graph.records import Claim
 from claimgraph_kernel.instants import Instant, Moment, instant_argument
 from claimgraph_kernel.jsonvalues import JsonObject
