@@ -19,20 +19,38 @@ from claimgraph_sqlite.backlog import Backlog
 from claimgraph_sqlite.failures import busy
 from claimgraph_sqlite.waiting import BUSY_MILLISECONDS, patiently
 
+# A small commit is quickest over a WAL that is used again, since the file then need not grow.
+# Large ones come in runs that change the same pages, so a long WAL saves copying those.
+_SHORT_WAL, _LONG_WAL = "wal_autocheckpoint = 400", "wal_autocheckpoint = 8000"
+_LARGE_COMMIT_ROWS = 10_000
 _WRITER_SETTINGS = (
+    "page_size = 8192",  # if the file is new
     "synchronous = FULL",
     "fullfsync = ON",
     "secure_delete = OFF",  # some builds zero every freed page; `scrub` does more, when asked
     "cache_size = -32000",
-    "wal_autocheckpoint = 8000",
     "journal_size_limit = 67108864",
 )
 
 
 class Connection(sqlite3.Connection):
+    _wal = ""
+
     @cached_property
     def backlog(self) -> Backlog:
         return Backlog()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Wait for the write lock, and commit if the block ends well."""
+        patiently(self, "BEGIN IMMEDIATE")
+        rows_before = self.total_changes
+        yield
+        wal = _LONG_WAL if self.total_changes - rows_before > _LARGE_COMMIT_ROWS else _SHORT_WAL
+        if wal != self._wal:
+            self.execute(f"PRAGMA {wal}")
+            self._wal = wal
+        self.commit()
 
 
 _guard = threading.RLock()

@@ -36,19 +36,19 @@ class SqliteStore:
     def read(self, pot: str) -> Iterator[Snapshot]:
         with explained(self._explain), self._connections.reader() as connection:
             connection.execute("BEGIN")
-            with guarded(
-                Backlogged(connection, connection.backlog, pot), self._explain
-            ) as snapshot:
+            tables = Backlogged(connection, connection.backlog, pot)
+            with guarded(tables, self._explain) as snapshot:
                 yield snapshot
 
     @contextmanager
     def write(self, pot: str) -> Iterator[Transaction]:
-        with explained(self._explain), self._connections.writer() as connection:
-            patiently(connection, "BEGIN IMMEDIATE")
-            tables = Backlogged(connection, connection.backlog, pot)
-            with guarded(tables, self._explain) as transaction:
-                yield transaction
-            connection.commit()
+        with (
+            explained(self._explain),
+            self._connections.writer() as connection,
+            connection.transaction(),
+            guarded(Backlogged(connection, connection.backlog, pot), self._explain) as transaction,
+        ):
+            yield transaction
 
     def scrub(self, pot: str) -> None:
         """Rewrite the whole file, since any page of it may once have been this pot's."""

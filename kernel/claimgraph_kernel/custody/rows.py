@@ -17,7 +17,16 @@ from claimgraph_kernel.storage import layout
 from claimgraph_kernel.workbench import inbox_items
 
 FACT_ANCHORS = frozenset(
-    {"ALL", "ID", "NAME", "ROOT", layout.BASE, markers.DOUBTED, markers.FLAGGED, markers.LAPSING}
+    {
+        "ALL",
+        "ID",
+        layout.NAME,
+        "ROOT",
+        layout.BASE,
+        markers.DOUBTED,
+        markers.FLAGGED,
+        markers.LAPSING,
+    }
 )
 """The anchors in capitals whose rows derive from single facts, as those of handles do."""
 TERMS = "TERMS"

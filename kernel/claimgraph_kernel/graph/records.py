@@ -7,6 +7,7 @@ from attrs import Factory, frozen
 
 from claimgraph_kernel.instants import NEVER, Instant
 from claimgraph_kernel.jsonvalues import JsonObject
+from claimgraph_kernel.transient import transient
 from claimgraph_kernel.vocabulary import DEFAULT_TRUTH, MERGED_INTO, ORIGINAL_RELATION
 
 _SUMMARY_CHARS = 320
@@ -144,7 +145,7 @@ class Claim:
         return tuple(item.source_ref for item in self.evidence) or (self.source or self.claim_key,)
 
 
-@frozen
+@transient
 class Fact:
     """A version of an entity or of a claim's interval. Only erasure ever changes one."""
 

@@ -96,14 +96,13 @@ def weigh(
         if who.authenticated
         else payload.created_by,
         replay_key=payload.replay_key,
-        operations=_planned(names, reasons),
+        operations=_planned(names, reasons, outcome.claim_keys if status.is_open else {}),
         issues=tuple(sorted(issues, key=_in_reading_order)),
         risk_reasons=reasons,
         downgrades=gated.downgrades,
+        counts=_counts(gated.batch, outcome) if status.is_open else Counts(),
     )
-    return Decision(
-        counted(plan, gated.batch, outcome) if status.is_open else plan, gated.batch, outcome
-    )
+    return Decision(plan, gated.batch, outcome)
 
 
 def highest(reasons: Iterable[RiskReason]) -> Risk:
@@ -154,14 +153,25 @@ def _in_reading_order(issue: Issue) -> tuple[bool, int]:
 
 
 def _planned(
-    names: Mapping[int, str], reasons: Iterable[RiskReason]
+    names: Mapping[int, str],
+    reasons: Iterable[RiskReason],
+    claim_keys: Mapping[int | None, tuple[str, ...]],
 ) -> tuple[PlannedOperation, ...]:
-    risks = {reason.op_index: reason.risk for reason in reasons}
-    return tuple(PlannedOperation(at, name, risks.get(at, Risk.LOW)) for at, name in names.items())
+    risks, low = {reason.op_index: reason.risk for reason in reasons}, Risk.LOW
+    return tuple(
+        PlannedOperation(at, name, risks.get(at, low), claim_keys.get(at, ()))
+        for at, name in names.items()
+    )
 
 
 def counted(plan: Plan, batch: Batch, outcome: Outcome) -> Plan:
     """The plan, with the counts and claim keys of what its batch does now."""
+    names = {operation.op_index: operation.op for operation in plan.operations}
+    operations = _planned(names, plan.risk_reasons, outcome.claim_keys)
+    return evolve(plan, counts=_counts(batch, outcome), operations=operations)
+
+
+def _counts(batch: Batch, outcome: Outcome) -> Counts:
     entities: list[str] = []
     asserted: set[str] = set()
     ended: set[str] = set()
@@ -171,7 +181,7 @@ def counted(plan: Plan, batch: Batch, outcome: Outcome) -> Plan:
         else:
             (ended if effect.action == "end" else asserted).add(effect.key)
     claim_keys = {key for keys in outcome.claim_keys.values() for key in keys}
-    counts = Counts(
+    return Counts(
         entity_upserts=len({step.key for step in batch if type(step) is UpsertEntity}),
         edge_upserts=len(claim_keys),
         invalidations=sum(type(step) is Invalidate for step in batch),
@@ -180,8 +190,3 @@ def counted(plan: Plan, batch: Batch, outcome: Outcome) -> Plan:
         entities_created=entities.count("create"),
         entities_updated=len(entities) - entities.count("create"),
     )
-    operations = tuple(
-        PlannedOperation(op.op_index, op.op, op.risk, outcome.claim_keys.get(op.op_index, ()))
-        for op in plan.operations
-    )
-    return evolve(plan, counts=counts, operations=operations)

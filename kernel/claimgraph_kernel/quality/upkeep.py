@@ -58,7 +58,7 @@ def listed_in(record: bytes | None) -> list[str]:
 def keep_up(ledger: Ledger, gone: Sequence[Fact], come: Sequence[Fact]) -> Reading[None]:
     """Called once for each journal entry, with the facts that stop and start being current."""
     due, calm = _touched(gone, come, scopes.families_in(ledger.ontology))
-    due += yield from _crowded_names(gone, come)
+    due += yield from _crowded_names(ledger.changes.index)
     moved = tally.moves(gone, come)
     keys = {scopes.record_key(scope): scope for scope in calm}
     stored = yield from needs.get([*moved, *keys])
@@ -121,19 +121,17 @@ def _redirects(facts: Iterable[Fact]) -> set[tuple[str, str]]:
     return {(entity.key, winner) for entity in entities if (winner := entity.merged_into)}
 
 
-def _crowded_names(gone: Sequence[Fact], come: Sequence[Fact]) -> Reading[list[Scope]]:
-    """The names of these entities that more than one entity has, or had."""
-
-    def names(facts: Sequence[Fact]) -> Counter[scopes.Namesakes]:
-        return Counter(filter(None, [scopes.namesakes_of(f.entity) for f in facts if f.entity]))
-
-    left, taken = names(gone), names(come)
-    groups = list({**left, **taken})
-    found = yield from needs.scan([under(group.prefix, 2) for group in groups])
+def _crowded_names(rows: Mapping[str, bool]) -> Reading[list[Scope]]:
+    """The names in these index changes that more than one entity has, or had."""
+    gains: dict[str, int] = {}
+    for row in [row for row in rows if row.startswith(layout.NAME)]:
+        name = row.rpartition(" ")[0]
+        gains[name] = gains.get(name, 0) + (1 if rows[row] else -1)
+    found = yield from needs.scan([under(name, 2) for name in gains])
     return [
-        group
-        for group, entries in zip(groups, found, strict=True)
-        if len(entries) + max(0, taken.get(group, 0) - left.get(group, 0)) > 1
+        scopes.Namesakes(name)
+        for (name, gain), entries in zip(gains.items(), found, strict=True)
+        if len(entries) + max(0, gain) > 1
     ]
 
 

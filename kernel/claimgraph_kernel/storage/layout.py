@@ -13,6 +13,7 @@ from claimgraph_kernel.storage.needs import Range
 FORMAT_VERSION = 1
 BASE = "BASE"
 """Leads, under `intact` or `shadowed` and then `entity` or `claim`, to what the base has."""
+NAME = "NAME"
 _PLAIN_HANDLE_CHARS = 80
 
 
@@ -57,7 +58,7 @@ def children_of(key: str | None) -> str:
 
 def entities_called(name: str) -> str:
     """Leads, by type, to the unmerged entities with this display name."""
-    return f"NAME {digest(' '.join(fold(name).replace('_', ' ').split()), 20)}"
+    return f"{NAME} {digest(' '.join(fold(name).replace('_', ' ').split()), 20)}"
 
 
 def display_name(entity: Entity) -> str | None:
@@ -133,8 +134,7 @@ def current_entries(fact: Fact) -> list[str]:
 
 
 def _claim_entries(claim: Claim, number: str) -> list[str]:
-    subject, predicate, target = claim.subject, claim.predicate, claim.object
-    end = claim.end
+    subject, predicate, target, end = claim.subject, claim.predicate, claim.object, claim.end
     by_end, by_interval = f"{end} {number}", f"{end} {claim.valid_from} {number}"
     relation = same_relation(subject, predicate, target, claim.environment)
     entries = [

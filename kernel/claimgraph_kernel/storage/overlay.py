@@ -1,6 +1,6 @@
 """Reading a pot as it will be once some changes are written."""
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections.abc import Mapping, Sequence
 from itertools import filterfalse
 from typing import Any, TypeVar
@@ -18,14 +18,12 @@ class Overlay:
     def __init__(self) -> None:
         self.changes = Changes()
         """The sum of all that were added. None of them may clear the pot."""
-        self._keys: dict[str, list[str]] = {"index": [], "records": []}
-        self._unsorted: set[str] = set()
+        self._keys = {"index": _SortedKeys(), "records": _SortedKeys()}
 
     def add(self, changes: Changes) -> None:
         held = self.changes
-        self._keys["index"] += filterfalse(held.index.__contains__, changes.index)
-        self._keys["records"] += filterfalse(held.records.__contains__, changes.records)
-        self._unsorted.update(self._keys)
+        self._keys["index"].new += filterfalse(held.index.__contains__, changes.index)
+        self._keys["records"].new += filterfalse(held.records.__contains__, changes.records)
         held.index.update(changes.index)
         held.records.update(changes.records)
         held.texts.update(changes.texts)
@@ -81,14 +79,8 @@ class Overlay:
         """The keys that are put and removed in each range, and ranges that leave room for that."""
         changed, wider = {}, list(ranges)
         for at, (start, stop, limit, descending, table) in enumerate(ranges):
-            keys = self._keys[table]
-            if table in self._unsorted:
-                self._unsorted.remove(table)
-                keys.sort()
-            first = bisect_left(keys, start)
-            if first == len(keys) or keys[first] >= stop:
+            if not (inside := self._keys[table].between(start, stop)):
                 continue
-            inside = keys[first : bisect_left(keys, stop, first)]
             if table == "index":
                 removed = list(filterfalse(self.changes.index.__getitem__, inside))
             else:
@@ -97,6 +89,23 @@ class Overlay:
             if limit is not None and removed:
                 wider[at] = Range(start, stop, limit + len(removed), descending, table)
         return changed, wider
+
+
+class _SortedKeys:
+    def __init__(self) -> None:
+        self.new: list[str] = []
+        self._sorted: list[str] = []
+
+    def between(self, start: str, stop: str) -> list[str]:
+        keys = self._sorted
+        if len(self.new) > len(keys) // 8:
+            keys += self.new
+            keys.sort()
+        else:  # a sort would look at every key
+            for key in self.new:
+                insort(keys, key)
+        self.new.clear()
+        return keys[(first := bisect_left(keys, start)) : bisect_left(keys, stop, first)]
 
 
 def _fitting(texts: list[tuple[int, str]], match: Match) -> list[int]:
