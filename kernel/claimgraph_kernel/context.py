@@ -9,6 +9,7 @@ from claimgraph_kernel.errors import NotPermittedError
 from claimgraph_kernel.instants import Instant
 from claimgraph_kernel.keys import digest
 from claimgraph_kernel.ontology.model import Ontology
+from claimgraph_kernel.transient import transient
 
 
 class Role(StrEnum):
@@ -65,7 +66,7 @@ class Policy:
     """Decide on the whole pot. It is slow, and is the yardstick that slices answer to."""
 
 
-@frozen
+@transient
 class Context:
     pot: str
     clock: Instant

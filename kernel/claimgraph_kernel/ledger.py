@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import TypeAlias, TypeVar
 
 import attrs
-from attrs import Factory, define, evolve, frozen
+from attrs import Factory, define, evolve
 
 from claimgraph_kernel.codec import decode
 from claimgraph_kernel.context import Context, Role
@@ -18,6 +18,7 @@ from claimgraph_kernel.ontology.model import Ontology
 from claimgraph_kernel.storage.changes import Changes
 from claimgraph_kernel.storage.layout import FORMAT_VERSION
 from claimgraph_kernel.storage.needs import Reading, get
+from claimgraph_kernel.transient import transient
 
 DIRECTORY = ":directory"
 """The pot that holds the names of the others. No user's pot has a colon in its id."""
@@ -29,7 +30,7 @@ Request = TypeVar("Request")
 Result = TypeVar("Result")
 
 
-@frozen
+@transient
 class Head:
     """The one record that every transition reads, and every write replaces."""
 

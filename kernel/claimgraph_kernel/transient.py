@@ -1,4 +1,4 @@
-"""For values that a request makes by the thousand, and that no caller ever sees.
+"""For values that every write makes, some by the thousand, and that no caller is handed.
 
 They are frozen to the type checker alone. To freeze one at run time makes it five times as dear.
 """

@@ -42,7 +42,8 @@ _SCANS_OF_MANY = {
     for kind, sql in _SCANS.items()
 }
 """For ranges that differ only in their ends, which come as one object: start to stop."""
-_FEW = 4
+_FEW = 8
+"""Fewer questions than this are quicker to ask one by one."""
 
 
 class Tables:
@@ -55,8 +56,12 @@ class Tables:
         self._pot: int = found[0] if found else 0
 
     def get(self, keys: Sequence[str]) -> Mapping[str, bytes]:
-        sql = f"SELECT key, CAST(value AS BLOB) FROM records WHERE pot = ? AND key IN {_LISTED}"
-        return dict(self._execute(sql, (self._pot, as_json(keys))))
+        sql = "SELECT key, CAST(value AS BLOB) FROM records WHERE pot = ? AND key"
+        if len(keys) < _FEW:
+            return dict(
+                row for key in keys for row in self._execute(f"{sql} = ?", (self._pot, key))
+            )
+        return dict(self._execute(f"{sql} IN {_LISTED}", (self._pot, as_json(keys))))
 
     def scan(self, ranges: Sequence[Range]) -> list[list[str]]:
         stops = {span.start: span.stop for span in ranges}

@@ -120,7 +120,8 @@ def plain_copy(raw: object) -> tuple[Any, list[Issue]]:
         return None, [ENVELOPE.error(Code.LIMIT_EXCEEDED, "", message)]
     copy = orjson.loads(data)
     # The walk that finds each fault is slow, so it runs only if there may be one.
-    if (copy != raw or b"\\u0000" in data or _too_deep(copy)) and (issues := _faults(raw)):
+    too_deep = data.count(b"{") + data.count(b"[") > MAX_NESTING and _too_deep(copy)
+    if (copy != raw or b"\\u0000" in data or too_deep) and (issues := _faults(raw)):
         return None, issues
     return copy, []
 

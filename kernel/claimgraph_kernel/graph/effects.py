@@ -99,6 +99,6 @@ def with_symbolic_time(effect: Effect, now: Instant) -> Effect:
     if now in after.properties.values():
         after = evolve(after, properties={k: shown(v) for k, v in after.properties.items()})
     changes = tuple(evolve(change, after=shown(change.after)) for change in effect.changes)
-    if after is effect.after and not changes:
-        return effect
-    return evolve(effect, after=after, changes=changes)
+    return Effect(
+        effect.action, effect.kind, effect.key, effect.op_index, effect.before, after, changes
+    )

@@ -4,7 +4,7 @@ from attrs import evolve, field, frozen
 
 from claimgraph_kernel import journal
 from claimgraph_kernel.context import Principal, Role
-from claimgraph_kernel.door.apply import DOOR_WARNINGS, Outcome, Write, apply
+from claimgraph_kernel.door.apply import Outcome, Write, apply
 from claimgraph_kernel.door.batch import Batch
 from claimgraph_kernel.door.risk import risks_of
 from claimgraph_kernel.errors import StoreError
@@ -15,7 +15,7 @@ from claimgraph_kernel.ledger import Ledger, bounded, not_negative
 from claimgraph_kernel.ontology.misfits import misfits
 from claimgraph_kernel.plans import plan as stored
 from claimgraph_kernel.plans.conflicts import stale_versions, unshown
-from claimgraph_kernel.plans.decide import counted
+from claimgraph_kernel.plans.decide import brought_up_to_date
 from claimgraph_kernel.plans.idempotency import earlier_use, remember_key
 from claimgraph_kernel.plans.lookup import effects_at, effects_of, existing_plan, no_such_plan
 from claimgraph_kernel.plans.plan import Commit, Pending, Plan
@@ -84,11 +84,7 @@ def commit_stored(ledger: Ledger, plan: Plan, approver: str | None) -> Reading[R
     ready = approved(ledger, plan, approver)
     if ready.needs_approval:
         return evolve(_refuse(ledger, plan, plan), status=Status.REVIEW_REQUIRED)
-    # What the door warned of at the proposal gives way to what it warns of now.
-    earlier_issues = (issue for issue in plan.issues if issue.code not in DOOR_WARNINGS)
-    if (issues := (*earlier_issues, *outcome.issues)) != ready.issues:
-        ready = evolve(ready, issues=issues)
-    return (yield from land(ledger, counted(ready, batch, outcome), outcome, plan))
+    return (yield from land(ledger, brought_up_to_date(ready, batch, outcome), outcome, plan))
 
 
 def _reapply(ledger: Ledger, plan: Plan) -> Reading[tuple[Batch, Outcome, list[Issue]]]:

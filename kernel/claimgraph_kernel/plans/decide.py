@@ -7,7 +7,7 @@ from functools import reduce
 
 from attrs import evolve
 
-from claimgraph_kernel.door.apply import Outcome, apply
+from claimgraph_kernel.door.apply import DOOR_WARNINGS, Outcome, apply
 from claimgraph_kernel.door.batch import Batch, Invalidate, UpsertEntity
 from claimgraph_kernel.door.risk import RiskReason, risks_of
 from claimgraph_kernel.dsl.gate import Gated, can_downgrade, gate
@@ -164,11 +164,12 @@ def _planned(
     )
 
 
-def counted(plan: Plan, batch: Batch, outcome: Outcome) -> Plan:
-    """The plan, with the counts and claim keys of what its batch does now."""
+def brought_up_to_date(plan: Plan, batch: Batch, outcome: Outcome) -> Plan:
+    """The plan, with the counts, claim keys and warnings of what its batch does now."""
+    issues = (*(one for one in plan.issues if one.code not in DOOR_WARNINGS), *outcome.issues)
     names = {operation.op_index: operation.op for operation in plan.operations}
     operations = _planned(names, plan.risk_reasons, outcome.claim_keys)
-    return evolve(plan, counts=_counts(batch, outcome), operations=operations)
+    return evolve(plan, counts=_counts(batch, outcome), operations=operations, issues=issues)
 
 
 def _counts(batch: Batch, outcome: Outcome) -> Counts:

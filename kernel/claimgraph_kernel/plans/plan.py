@@ -59,7 +59,7 @@ class Counts:
     entities_updated: int = 0
 
 
-@frozen
+@transient
 class Commit:
     sequence: int
     mutation_id: str
@@ -67,7 +67,7 @@ class Commit:
     versions_after: Mapping[str, int]
 
 
-@frozen
+@transient
 class Plan:
     plan_id: str
     status: Status

@@ -1,10 +1,11 @@
 """What callers are told about a plan. A verdict is a result, never an exception."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Literal
 from uuid import UUID
 
-from attrs import Factory, astuple, frozen
+from attrs import Factory, fields_dict, frozen
 
 from claimgraph_kernel.door.risk import RiskReason
 from claimgraph_kernel.dsl.gate import Downgrade
@@ -18,6 +19,7 @@ from claimgraph_kernel.plans.verification import Verification
 from claimgraph_kernel.vocabulary import Risk
 
 Versions = Mapping[str, int]
+_each_count = attrgetter(*fields_dict(Counts))
 
 
 @frozen
@@ -101,7 +103,7 @@ class Receipt:
 
 
 def diff_of(plan: Plan) -> Diff:
-    return Diff(*astuple(plan.counts, recurse=False), claim_keys=plan.claim_keys)  # type: ignore[misc]
+    return Diff(*_each_count(plan.counts), claim_keys=plan.claim_keys)  # type: ignore[misc]
 
 
 def rejected_in(plan: Plan) -> tuple[RejectedOperation, ...]:
