@@ -37,4 +37,5 @@ def _potpie(python, folder, size):
     quiet = {"POTPIE_TELEMETRY_DISABLED": "1", "CONTEXT_ENGINE_EMBEDDER": "none"}
     homes = dict.fromkeys(("HOME", "CONTEXT_ENGINE_HOME"), str(folder))
     script = Path(__file__).with_name("potpie_side.py")
-    return json.loads(subprocess.check_output([python, "-B", script, str(size)], env=quiet | homes))
+    line = [python, "-B", script, str(size), str(RUNS)]
+    return json.loads(subprocess.check_output(line, env=quiet | homes))

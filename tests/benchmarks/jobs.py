@@ -5,9 +5,8 @@ import re
 import subprocess
 import sys
 import time
-from itertools import islice
 
-from tests.benchmarks.workload import operations
+from tests.benchmarks.workload import operations, pairs
 
 CLI = [sys.executable, "-m", "claimgraph_cli"]
 QUERY = "refund timeout"
@@ -19,13 +18,6 @@ def workload_file(folder, count):
     with path.open("w") as out:
         out.writelines(json.dumps(operation) + "\n" for operation in operations(count))
     return path
-
-
-def pairs(seed):
-    """Payloads of two operations, on the services of a loaded workload."""
-    stream = operations(400, seed)
-    while pair := list(islice(stream, 2)):
-        yield {"operations": pair}
 
 
 def write(pot, payload, verify=False):

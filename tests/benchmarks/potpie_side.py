@@ -7,11 +7,11 @@ import time
 
 from potpie_context_engine.core.ports import graph_service as requests
 from potpie_context_engine.testing import build_test_graph_runtime
-from workload import operations
+from workload import operations, pairs
 
-size = int(sys.argv[1])
+size, runs = map(int, sys.argv[1:])
 potpie, pot = build_test_graph_runtime(), {"pot_id": "bench"}
-loaded, extra = list(operations(size)), list(operations(400, 2))
+loaded, plain, verified = list(operations(size)), pairs(2), pairs(3)
 
 
 def put(batch, verify=False):
@@ -29,13 +29,13 @@ def timed(job):
 load_seconds = timed(lambda: [put(loaded[at : at + 100]) for at in range(0, size, 100)])
 view = {"subgraph": "debugging", "view": "prior_occurrences", "scope": {"service": "svc-3"}}
 jobs = [
-    lambda: put([extra.pop(), extra.pop()]),
-    lambda: put([extra.pop(), extra.pop()], verify=True),
+    lambda: put(next(plain)["operations"]),
+    lambda: put(next(verified)["operations"], verify=True),
     lambda: potpie.search_entities(
         requests.GraphEntitySearchRequest(query="refund timeout", **pot)
     ),
     lambda: potpie.read(requests.GraphReadRequest(**view, **pot)),
     lambda: potpie.quality(report="summary", **pot),
 ]
-medians = [statistics.median(timed(job) for _ in range(11)) for job in jobs]
+medians = [statistics.median([timed(job) for _ in range(runs + 1)][1:]) for job in jobs]
 print(json.dumps([size / load_seconds, *(median * 1000 for median in medians)]))

@@ -14,7 +14,7 @@ import random
 import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import accumulate, product
+from itertools import accumulate, islice, product
 from typing import Any
 
 TOPICS = (
@@ -81,3 +81,10 @@ def operations(count: int, seed: int = 1) -> Iterator[dict[str, Any]]:
 if __name__ == "__main__":
     for operation in operations(*map(int, sys.argv[1:3])):
         print(json.dumps(operation))
+
+
+def pairs(seed):
+    """Payloads of two operations, on the services of a loaded workload."""
+    stream = operations(400, seed)
+    while pair := list(islice(stream, 2)):
+        yield {"operations": pair}
