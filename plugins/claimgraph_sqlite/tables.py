@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import orjson
 
@@ -107,7 +108,7 @@ class Tables:
             self._pot = (
                 self._execute("INSERT INTO pots (id) VALUES (?)", (self._id,)).lastrowid or 0
             )
-        pot, first = self._pot, self._pot << _NUMBER_BITS
+        pot = self._pot
         if gone := [key for key, value in changes.records.items() if value is None]:
             self._execute(
                 f"DELETE FROM records WHERE pot = ? AND key IN {_LISTED}", (pot, as_json(gone))
@@ -116,22 +117,28 @@ class Tables:
             "INSERT INTO records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
             [(pot, key, value) for key, value in changes.records.items() if value is not None],
         )
-        if gone := [key for key, present in changes.index.items() if not present]:
+        added = sorted(compress(changes.index, changes.index.values()))
+        if len(added) < len(changes.index):
+            gone = [key for key, present in changes.index.items() if not present]
             self._execute(
                 f"DELETE FROM entries WHERE pot = ? AND key IN {_LISTED}", (pot, as_json(gone))
             )
-        if added := sorted([key for key, present in changes.index.items() if present]):
+        if added:
             sql = "INSERT OR IGNORE INTO entries SELECT ?, value FROM json_each(?)"
             self._execute(sql, (pot, as_json(added)))
+        if changes.texts:
+            self._write_texts(changes.texts)
+
+    def _write_texts(self, texts: Mapping[int, str | None]) -> None:
+        first = self._pot << _NUMBER_BITS
         # FTS5 starts a new segment whenever a rowid is lower than the one before.
-        texts = sorted((first + number, terms) for number, terms in changes.texts.items())
-        self._execute_many(
-            "DELETE FROM texts WHERE rowid = ?", [(row,) for row, terms in texts if terms is None]
-        )
-        self._execute_many(
-            "INSERT OR REPLACE INTO texts (rowid, terms) VALUES (?, ?)",
-            [text for text in texts if text[1] is not None],
-        )
+        rows = [(first + number, texts[number]) for number in sorted(texts)]
+        sql = "SELECT rowid FROM texts WHERE rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT 1"
+        for (last,) in self._execute(sql, (rows[0][0], rows[-1][0])).fetchall():
+            replaced = [(row,) for row, _ in rows if row <= last]
+            self._execute_many("DELETE FROM texts WHERE rowid = ?", replaced)
+        new = [row for row in rows if row[1] is not None]
+        self._execute_many("INSERT INTO texts (rowid, terms) VALUES (?, ?)", new)
 
     def _clear(self) -> None:
         first = self._pot << _NUMBER_BITS

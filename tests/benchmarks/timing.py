@@ -38,4 +38,4 @@ def _cell(value):
 
 
 def times(ratio):
-    return f"{ratio:.2f}x" if ratio < 10 else f"{ratio:.0f}x"
+    return f"{ratio:.3g}x" if ratio < 100 else f"{ratio:.0f}x"
