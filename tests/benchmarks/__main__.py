@@ -6,7 +6,16 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-SECTIONS = ("against_potpie", "growth", "shapes", "interfaces", "transfers", "filling", "mirroring")
+SECTIONS = (
+    "against_potpie",
+    "shares",
+    "growth",
+    "shapes",
+    "interfaces",
+    "transfers",
+    "filling",
+    "mirroring",
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))

@@ -13,8 +13,7 @@ RUNS = 101
 
 
 def run(folder, options):
-    with claimgraph.open("memory://") as store:
-        jobs.load(store.pot(), jobs.workload_file(folder, 20))  # neither side is timed importing
+    jobs.warm_up(folder)
     for size in options.sizes:
         source = jobs.workload_file(folder, size)
         with claimgraph.open(f"sqlite:///{folder}/peer-{size}.db") as store:

@@ -2,12 +2,13 @@
 
 import statistics
 from datetime import datetime
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import claimgraph
 from tests.benchmarks import jobs
-from tests.benchmarks.timing import median_ms, show, times
+from tests.benchmarks.timing import median_ms, seconds, show, times
 from tests.frontends.http.servers import create_node, serving
 
 CLAIMS_PER_OPERATION = 1.3
@@ -40,13 +41,18 @@ def _measure(folder, claims):
         figures["A chunk among the first, ms"] = statistics.mean(gaps[1 : tenth + 1])
         figures["A chunk among the last, ms"] = statistics.mean(gaps[-tenth:])
         timed = jobs.everyday(pot) | {
+            # This service has enough bugs to fill the limit in the small pot too.
+            "Read a view": lambda: pot.read(**jobs.VIEW | {"scope": {"service": "svc-0"}}),
             "A hub's neighborhood, 20 relations": lambda: pot.neighborhood(
                 "service:svc-0", limit=20
             ),
             "A page of history, 20 plans": lambda: pot.history(limit=20),
             "A page of a hub's history": lambda: pot.history(entity="service:svc-0", limit=20),
         }
-        figures |= {f"{name}, ms": median_ms(job) for name, job in timed.items()}
+        figures |= {f"{name}, ms": median_ms(job, 101) for name, job in timed.items()}
+        each = [seconds(partial(jobs.write, pot, one)) * 1000 for one in jobs.pairs(4)]
+        figures["A write, the mean of 200, ms"] = statistics.mean(each)
+        figures["A write, the slowest of 200, ms"] = max(each)
     figures["A server worker after 200 requests, MB"] = _worker_mb(folder, url)
     return figures
 

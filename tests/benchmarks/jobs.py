@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import claimgraph
 from tests.benchmarks.workload import operations, pairs
 
 CLI = [sys.executable, "-m", "claimgraph_cli"]
@@ -30,6 +31,12 @@ def load(pot, source, **options):
     result = pot.bulk_apply(source, **options)
     assert result.ok, result.issues[:3]
     return result
+
+
+def warm_up(folder):
+    """So that no job is timed importing its modules."""
+    with claimgraph.open("memory://") as store:
+        load(store.pot(), workload_file(folder, 20))
 
 
 def everyday(pot):

@@ -1,5 +1,6 @@
 """Pots of awkward shapes. Each job runs on a small case of the shape and a large one."""
 
+from functools import partial
 from itertools import count
 
 import claimgraph
@@ -31,13 +32,15 @@ def hub(store, size):
 
 def parent_chain(store, size):
     pot = store.pot()
-    parent = pot.state().root_id
-    pot.ownership_assign(parent, "ana")
-    for _ in range(size):
+    root = pot.state().root_id
+    top = parent = pot.command(create_node(root)).entityId
+    for _ in range(size - 1):
         parent = pot.command(create_node(parent)).entityId
-    owner = store.acting_as(claimgraph.Principal("ana", claimgraph.Role.WRITER)).pot()
     yield "create at its end, as an admin", lambda: pot.command(create_node(parent))
-    yield "the same as an owner", lambda: owner.command(create_node(parent))
+    for name, user, node in (("the root", "ana", root), ("its top", "bo", top)):
+        pot.ownership_assign(node, user)
+        owner = store.acting_as(claimgraph.Principal(user, claimgraph.Role.WRITER)).pot()
+        yield f"as the owner of {name}", partial(owner.command, create_node(parent))
 
 
 def long_history(store, size):

@@ -13,6 +13,7 @@ def test_the_main_table_prints():
             "tests.benchmarks",
             "--quick",
             "against_potpie",
+            "shares",
             "shapes",
             "filling",
         ],

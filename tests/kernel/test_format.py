@@ -92,3 +92,10 @@ def test_index_rows_keep_their_spelling(pot, operations, rows):
     for operation in operations:
         write(pot, operation)
     assert rows - set(stored(pot, "index")) == set()
+
+
+def test_a_counter_of_no_known_form_is_damage(pot):
+    by_hand(pot, records={"tally entity Service service own x": b"1"})
+    with pytest.raises(StoreError) as failure:
+        pot.status()
+    assert failure.value.code == "store_damaged"

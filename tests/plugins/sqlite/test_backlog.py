@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 
-from claimgraph import Changes, Range, StoreError
+from claimgraph import Changes, Match, Range, StoreError
 from claimgraph_memory.store import MemoryStore
 from claimgraph_sqlite.store import SqliteStore
 from tests.plugins.sql.helpers import (
@@ -148,3 +148,14 @@ def test_a_file_of_the_first_version_gains_one(path, opened):
     with store.write("p") as transaction:
         transaction.write(Changes(index={"entry": True}))
     assert (stored(store, "key"), waiting(path)) == (b"value", 1)
+
+
+def test_a_row_is_a_stored_format(path, opened):
+    row = '[{"put":"caf\u00c3\u00a9","removed":null},{"in":true,"out":false},[[7,"a b"],[8,null]]]'
+    store = opened()
+    with store.write("p") as transaction:
+        transaction.write(Changes(True, {"removed": b"1"}, {"out": True}, {8: "a"}))
+    sql(path, f"INSERT INTO backlog VALUES (1, 1, 'p', '{row}')")
+    with store.read("p") as snapshot:
+        found = answers(snapshot, ["put", "removed"], [Range("a", "z")], [Match((("a",),), 9)])
+    assert found == ({"put": "café".encode()}, [["in"]], [1], [[7]])
