@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from attrs import frozen
 
@@ -14,7 +14,7 @@ from claimgraph_kernel.instants import from_datetime
 from claimgraph_kernel.ledger import Request, Result, Transition
 from claimgraph_kernel.ontology.default import DEFAULT_ONTOLOGY
 from claimgraph_kernel.ontology.model import Ontology
-from claimgraph_kernel.storage.needs import Count, Get, Need, Reading, Scan, Search
+from claimgraph_kernel.storage.needs import Reading, put_to
 
 T = TypeVar("T")
 
@@ -73,16 +73,4 @@ def answer(reading: Reading[T], snapshot: Snapshot) -> T:
         except StopIteration as done:
             result: T = done.value
             return result
-        reply = _fetch(need, snapshot)
-
-
-def _fetch(need: Need, snapshot: Snapshot) -> Any:
-    match need:
-        case Get(keys):
-            return snapshot.get(keys)
-        case Scan(ranges):
-            return snapshot.scan(ranges)
-        case Count(ranges):
-            return snapshot.count(ranges)
-        case Search(matches):
-            return snapshot.search(matches)
+        reply = put_to(snapshot, need)

@@ -59,6 +59,19 @@ Reading: TypeAlias = Generator[Need, Any, T]
 """A computation that may stop to have something read, and then gives a `T`."""
 
 
+def put_to(respondent: Any, need: Need) -> Any:
+    """Ask a store's snapshot, or anything else with a method for each kind of need."""
+    match need:
+        case Get():
+            return respondent.get(need.keys)
+        case Scan():
+            return respondent.scan(need.ranges)
+        case Count():
+            return respondent.count(need.ranges)
+        case Search():
+            return respondent.search(need.matches)
+
+
 def get(keys: Iterable[str]) -> Reading[Mapping[str, bytes]]:
     wanted = list(keys)
     return (yield Get(wanted)) if wanted else {}

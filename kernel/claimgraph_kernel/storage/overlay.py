@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from claimgraph_kernel.storage import needs
 from claimgraph_kernel.storage.changes import Changes
-from claimgraph_kernel.storage.needs import Count, Get, Match, Need, Range, Reading, Scan, Search
+from claimgraph_kernel.storage.needs import Match, Range, Reading
 
 T = TypeVar("T")
 
@@ -27,17 +27,6 @@ class Overlay:
         held.index.update(changes.index)
         held.records.update(changes.records)
         held.texts.update(changes.texts)
-
-    def reply(self, need: Need) -> Reading[Any]:
-        match need:
-            case Get(keys):
-                return self.get(keys)
-            case Scan(ranges):
-                return self.scan(ranges)
-            case Count(ranges):
-                return self.count(ranges)
-            case Search(matches):
-                return self.search(matches)
 
     def get(self, keys: Sequence[str]) -> Reading[Mapping[str, bytes]]:
         records = self.changes.records
@@ -128,4 +117,4 @@ def afterwards(changes: Changes, reading: Reading[T]) -> Reading[T]:
         except StopIteration as done:
             result: T = done.value
             return result
-        reply = yield from overlay.reply(need)
+        reply = yield from needs.put_to(overlay, need)
