@@ -14,7 +14,7 @@ from claimgraph_kernel.instants import from_datetime
 from claimgraph_kernel.ledger import Request, Result, Transition
 from claimgraph_kernel.ontology.default import DEFAULT_ONTOLOGY
 from claimgraph_kernel.ontology.model import Ontology
-from claimgraph_kernel.storage.needs import Reading, put_to
+from claimgraph_kernel.storage.needs import Reading, ask
 
 T = TypeVar("T")
 
@@ -73,4 +73,4 @@ def answer(reading: Reading[T], snapshot: Snapshot) -> T:
         except StopIteration as done:
             result: T = done.value
             return result
-        reply = put_to(snapshot, need)
+        reply = ask(need, snapshot)

@@ -60,7 +60,7 @@ def guarded(tables: Transaction, explain: Explain) -> Iterator[Transaction]:
 class _Guard:
     def __init__(self, tables: Transaction, explain: Explain) -> None:
         self._tables, self._explain = tables, explain
-        self.failure: Exception | None = None
+        self.failure: BaseException | None = None
         self.ended = False
 
     def get(self, keys: Sequence[str]) -> Mapping[str, bytes]:
@@ -86,4 +86,7 @@ class _Guard:
                 return method(question)
             except Exception as error:
                 self.failure = self._explain(error) or error
+            except BaseException as interruption:
+                self.failure = interruption
+                raise
         raise self.failure

@@ -5,7 +5,6 @@ of the backlog it changes two or three. That row is the commit, as durable as an
 connection keeps the rows that it has read, and lays them over the tables.
 """
 
-import secrets
 from collections import defaultdict
 from sqlite3 import Connection
 
@@ -22,38 +21,42 @@ _BYTES_A_KEY = 60
 
 
 class Backlog:
-    """What one connection knows of it. After a rollback that may be wrong, and is forgotten."""
+    """What one connection has read of it. After a rollback it may be wrong, and is thrown away."""
 
     def __init__(self) -> None:
-        self.forget()
+        self._version: int | None = None
+        self._empty()
 
-    def forget(self) -> None:
+    def _empty(self) -> None:
         self.size = 0
-        self._last = (0, 0)
-        """The id and stamp of the last row that was read. Ids come again, and stamps do not."""
+        self._rows: list[tuple[str, bytes]] = []
         self._unread: defaultdict[str, list[bytes]] = defaultdict(list)
         self._overlays: defaultdict[str, Overlay] = defaultdict(Overlay)
 
     def catch_up(self, connection: Connection) -> None:
         """The first read takes the snapshot, and may have to wait for recovery after a crash."""
-        sql = "SELECT id, stamp, pot, CAST(changes AS BLOB) FROM backlog WHERE id >= ? ORDER BY id"
-        rows = patiently(connection, sql, self._last[0])
-        if self.size and not (rows and rows.pop(0)[:2] == self._last):
-            self.forget()
-            rows = connection.execute(sql, (0,)).fetchall()
-        for number, stamp, pot, data in rows:
+        [(version,)] = patiently(connection, "PRAGMA data_version")
+        if version == self._version:  # no other connection has written
+            return
+        sql = "SELECT pot, CAST(changes AS BLOB) FROM backlog ORDER BY id"
+        rows = connection.execute(sql).fetchall()
+        if rows[: len(self._rows)] != self._rows:
+            self._empty()
+        for pot, data in rows[len(self._rows) :]:
             self._unread[pot].append(data)
-            self._last, self.size = (number, stamp), self.size + len(data)
+            self.size += len(data)
+        self._rows, self._version = rows, version
 
     def overlay_of(self, pot: str) -> Overlay | None:
         for data in self._unread.pop(pot, ()):
-            self._overlays[pot].add(_decoded(data))
+            self._overlays[pot].add(_decoded(pot, data))
         return self._overlays.get(pot)
 
     def append(self, connection: Connection, pot: str, changes: Changes) -> Overlay:
         data = _encoded(changes)
-        self._last, self.size = (self._last[0] + 1, secrets.randbits(63)), self.size + len(data)
-        connection.execute("INSERT INTO backlog VALUES (?, ?, ?, ?)", (*self._last, pot, data))
+        connection.execute("INSERT INTO backlog (pot, changes) VALUES (?, ?)", (pot, data))
+        self._rows.append((pot, data))
+        self.size += len(data)
         self._overlays[pot].add(changes)
         return self._overlays[pot]
 
@@ -61,9 +64,9 @@ class Backlog:
         for pot in {*self._unread, *self._overlays}:
             if overlay := self.overlay_of(pot):
                 Tables(connection, pot).write(overlay.changes)
-        if self.size:
+        if self._rows:
             connection.execute("DELETE FROM backlog")
-        self.forget()
+        self._empty()
 
 
 class Backlogged(Overlaid):
@@ -97,10 +100,11 @@ def _encoded(changes: Changes) -> bytes:
     return orjson.dumps([records, changes.index, list(changes.texts.items())])
 
 
-def _decoded(data: bytes) -> Changes:
+def _decoded(pot: str, data: bytes) -> Changes:
     try:
         records, index, texts = orjson.loads(data)
         stored = {k: v if v is None else v.encode("latin-1") for k, v in records.items()}
         return Changes(records=stored, index=dict(index), texts=dict(texts))
     except (ValueError, TypeError, AttributeError) as cause:
-        raise StoreError(f"a recent commit cannot be read: {cause}", "store_damaged") from cause
+        message = f"the backlog's row of a recent commit to pot {pot!r} cannot be read: {cause}"
+        raise StoreError(message, "store_damaged") from cause

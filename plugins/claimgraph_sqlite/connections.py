@@ -138,11 +138,11 @@ class Connections:
             try:
                 yield connection
             except BaseException:
-                connection.backlog.forget()
-                raise
-            finally:
                 connection.rollback()
-                is_sound = True
+                connection.backlog, is_sound = Backlog(), True
+                raise
+            connection.rollback()
+            is_sound = True
         finally:
             with _guard:
                 self._lent.remove(connection)

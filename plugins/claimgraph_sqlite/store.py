@@ -1,5 +1,6 @@
 """Transactions on one SQLite file, and making the schema in it."""
 
+import os
 import sqlite3
 import stat
 import time
@@ -98,13 +99,16 @@ class SqliteStore:
             version = self._version(connection)
         with self._connections.writer() as connection:
             patiently(connection, "PRAGMA journal_mode = WAL")
-            if version < len(MIGRATIONS):
-                patiently(connection, "BEGIN IMMEDIATE")
+            if version == len(MIGRATIONS):
+                return
+            if version and not os.access(self.path, os.W_OK):
+                cause = "it has to be brought up to this version, and is read-only; open a copy"
+                raise StoreError(f"{self.path}: {cause}")
+            with connection.transaction():
                 for statement in chain(*MIGRATIONS[self._version(connection) :]):
                     connection.execute(statement)
                 connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-                connection.commit()
 
     def _version(self, connection: sqlite3.Connection) -> int:
         [(application, version, tables)] = patiently(

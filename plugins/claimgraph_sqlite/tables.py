@@ -23,8 +23,9 @@ _FILED = (
     "INSERT INTO texts (texts, rank) VALUES ('automerge', 16), ('crisismerge', 32)",
 )
 _BACKLOG = (
-    "CREATE TABLE backlog (id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, pot TEXT NOT NULL,"
-    " changes BLOB NOT NULL)",
+    "CREATE TABLE backlog (id INTEGER PRIMARY KEY, pot TEXT NOT NULL, changes BLOB NOT NULL)",
+    # A process that has the file open, and knows of no backlog, must fail rather than overlook it.
+    "ALTER TABLE pots RENAME TO pot_numbers",
 )
 MIGRATIONS = (_FILED, _BACKLOG)
 """A file's version is how many of these it has had."""
@@ -53,7 +54,7 @@ class Tables:
     def __init__(self, connection: sqlite3.Connection, pot: str) -> None:
         self._execute, self._execute_many = connection.execute, connection.executemany
         self._id = pot
-        found = self._execute("SELECT number FROM pots WHERE id = ?", (pot,)).fetchone()
+        found = self._execute("SELECT number FROM pot_numbers WHERE id = ?", (pot,)).fetchone()
         self._pot: int = found[0] if found else 0
 
     def get(self, keys: Sequence[str]) -> Mapping[str, bytes]:
@@ -106,7 +107,7 @@ class Tables:
             return
         if not self._pot:
             self._pot = (
-                self._execute("INSERT INTO pots (id) VALUES (?)", (self._id,)).lastrowid or 0
+                self._execute("INSERT INTO pot_numbers (id) VALUES (?)", (self._id,)).lastrowid or 0
             )
         pot = self._pot
         if gone := [key for key, value in changes.records.items() if value is None]:
@@ -147,7 +148,7 @@ class Tables:
         self._execute(
             "DELETE FROM texts WHERE rowid >= ? AND rowid < ?", (first, first + (1 << _NUMBER_BITS))
         )
-        self._execute("DELETE FROM pots WHERE number = ?", (self._pot,))
+        self._execute("DELETE FROM pot_numbers WHERE number = ?", (self._pot,))
         self._pot = 0
 
 

@@ -44,7 +44,7 @@ def test_an_old_entity_is_found_behind_a_crowd_of_newer_ones(pot, stored, new):
 
 
 def test_the_cost_is_two_round_trips_whatever_the_pot_holds(monkeypatch):
-    pot, fetch, costs = claimgraph.open("memory://").pot(), runner._fetch, []
+    pot, fetch, costs = claimgraph.open("memory://").pot(), runner.ask, []
 
     def counting(need, snapshot):
         found = fetch(need, snapshot)
@@ -54,7 +54,7 @@ def test_the_cost_is_two_round_trips_whatever_the_pot_holds(monkeypatch):
     def cost_of_proposing(*, checked):
         costs.append(Counter())
         with monkeypatch.context() as patch:
-            patch.setattr(runner, "_fetch", counting)
+            patch.setattr(runner, "ask", counting)
             patch.setattr(namesakes, "MAX_CHECKED", checked)
             pot.propose(upserts("payments", "payment-ledger"))
         return costs[-1]

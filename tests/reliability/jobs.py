@@ -50,6 +50,7 @@ class Job:
                 shop = store.pot(pot)
                 note = lambda _: self.states.append(state_of(shop))  # noqa: E731
                 shop.bulk_apply("load.ndjson", chunk_size=CHUNK, on_progress=note)
+            self.states = list(dict.fromkeys(self.states))  # some chunks share a transaction
             self.set_up(Path("clean"))
         here(*self.args).cleanly(0)
         if name not in ("bulk", "export"):
@@ -75,7 +76,8 @@ class Job:
         steps, last = self.states.index(state), len(self.states) - 1
         manifest = self.folder / "run.json"
         if manifest.exists():
-            assert steps >= json.loads(manifest.read_text())["chunks_committed"], "a chunk is lost"
+            told = json.loads(manifest.read_text())["chunks_committed"]
+            assert state.entries - self.states[0].entries >= told, "a chunk is lost"
         if ran.code == 0 or '"ok": true' in ran.out:
             assert steps == last, "it was acknowledged, and is not there"
         if ran.code in (1, 2):

@@ -63,7 +63,7 @@ def erase(ledger: Ledger, request: Erase) -> Reading[Erasure]:
     gone = (yield from apply(ledger, (Delete(ENVELOPE, key),))).deleted
     # A key that is not stored may still be in plans, but a mere word must not be hunted there.
     if not (gone or claim_identity(key) or (ledger.ontology.type_of_key(key) and key[-1] != ":")):
-        raise _nothing_under(ledger, key)
+        return (yield from _nothing_under(ledger, key, request.confirm))
     entity_keys = tuple(dict.fromkeys(fact.entity.key for fact in gone if fact.entity))
     claim_keys = tuple(dict.fromkeys(fact.claim.claim_key for fact in gone if fact.claim))
     keys = Keys({key, *entity_keys, *(claim_keys if claim_identity(key) else ())})
@@ -87,9 +87,7 @@ def erase(ledger: Ledger, request: Erase) -> Reading[Erasure]:
     plan_ids = yield from redact_plans(ledger, gives_away, keys, {fact.sequence for fact in gone})
     items = yield from redact_inbox(ledger, redacted)
     if not (gone or plan_ids or items):
-        if request.confirm and (yield from erased_among([key])):
-            return Erasure(ok=True, detail="it had been erased before")
-        raise _nothing_under(ledger, key)
+        return (yield from _nothing_under(ledger, key, request.confirm))
     # A plan must commit what it showed, so no word of it can be struck.
     wordy = yield from redact_plans(_scratch(ledger), lambda t: redacted(t) != t, keys, ())
 
@@ -113,8 +111,11 @@ def erase(ledger: Ledger, request: Erase) -> Reading[Erasure]:
     )
 
 
-def _nothing_under(ledger: Ledger, key: str) -> UsageError:
-    return UsageError(f"pot {ledger.context.pot!r} holds nothing under {key[:200]!r}", "not_found")
+def _nothing_under(ledger: Ledger, key: str, confirmed: bool) -> Reading[Erasure]:
+    """To erase a thing again is no error, since the first try may have died before its scrub."""
+    if confirmed and (yield from erased_among([key])):
+        return Erasure(ok=True, detail="it had been erased before")
+    raise UsageError(f"pot {ledger.context.pot!r} holds nothing under {key[:200]!r}", "not_found")
 
 
 def _scratch(ledger: Ledger) -> Ledger:

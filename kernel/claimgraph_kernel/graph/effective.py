@@ -67,6 +67,7 @@ class EffectiveGraph:
         self._unselected: list[int] = []
         """The claims that `_selected` has under their own identity alone."""
         self._selected: defaultdict[tuple[str | None, ...], list[int]] = defaultdict(list)
+        """By selector, or by the plain tuple that equals it and is quicker to make."""
         self._new_numbers = count(-1, -1)
         self._stored: dict[str, Fact | None] = {}
         self._entities: dict[str, Entity] = {}

@@ -59,7 +59,7 @@ Reading: TypeAlias = Generator[Need, Any, T]
 """A computation that may stop to have something read, and then gives a `T`."""
 
 
-def put_to(respondent: Any, need: Need) -> Any:
+def ask(need: Need, respondent: Any) -> Any:
     """Ask a store's snapshot, or anything else with a method for each kind of need."""
     match need:
         case Get():

@@ -66,15 +66,17 @@ class Overlay:
         self, ranges: Sequence[Range]
     ) -> tuple[dict[int, tuple[list[str], list[str]]], list[Range]]:
         """The keys that are put and removed in each range, and ranges that leave room for that."""
-        changed, wider = {}, list(ranges)
+        changed: dict[int, tuple[list[str], list[str]]] = {}
+        wider, index, records = list(ranges), self.changes.index, self.changes.records
         for at, (start, stop, limit, descending, table) in enumerate(ranges):
             if not (inside := self._keys[table].between(start, stop)):
                 continue
-            if table == "index":
-                removed = list(filterfalse(self.changes.index.__getitem__, inside))
-            else:
-                removed = [key for key in inside if self.changes.records[key] is None]
-            changed[at] = list(filterfalse(set(removed).__contains__, inside)), removed
+            put, removed = changed.setdefault(at, ([], []))
+            for key in reversed(inside) if descending else inside:
+                if len(put) == limit:  # no later key can be in the answer
+                    break
+                stays = index[key] if table == "index" else records[key] is not None
+                (put if stays else removed).append(key)
             if limit is not None and removed:
                 wider[at] = Range(start, stop, limit + len(removed), descending, table)
         return changed, wider
@@ -117,4 +119,4 @@ def afterwards(changes: Changes, reading: Reading[T]) -> Reading[T]:
         except StopIteration as done:
             result: T = done.value
             return result
-        reply = yield from needs.put_to(overlay, need)
+        reply = yield from needs.ask(need, overlay)

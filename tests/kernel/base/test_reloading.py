@@ -144,10 +144,10 @@ def test_the_diff_is_against_the_present_base(pot):
 
 def test_the_diff_reads_none_of_the_base(pot, monkeypatch):
     install(pot, *(node(f"ex:n{number}") for number in range(300)))
-    made, asked, fetch = create(pot, "Mine"), [], claimgraph.runner._fetch
+    made, asked, fetch = create(pot, "Mine"), [], claimgraph.runner.ask
     monkeypatch.setattr(
         claimgraph.runner,
-        "_fetch",
+        "ask",
         lambda need, at: asked.extend(getattr(need, "keys", ())) or fetch(need, at),
     )
     assert overlay(pot) == [("create", made)]
@@ -223,6 +223,13 @@ def test_erasing_a_parent_leaves_no_trace_in_its_childrens_past(store, pot):
         assert [row for row in snapshot.scan([Range("", "~")])[0] if "ex:shop" in row] == []
     assert b"ex:shop" not in contents(pot)
     is_sound(store, pot)
+
+
+def test_a_node_may_be_erased_again_to_finish_its_scrub(pot):
+    install(pot, *SHOP)
+    pot.erase("ex:shop", confirm=True)
+    again = pot.erase("ex:shop", confirm=True)
+    assert (again.ok, again.scrubbed, again.mutation_id) == (True, True, None)
 
 
 def test_a_load_leaves_out_what_was_erased_until_it_is_reconsidered(store, pot):

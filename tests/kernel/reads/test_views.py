@@ -108,7 +108,7 @@ def rows(monkeypatch):
     """Counts the records and index entries that a call reads."""
 
     def counted(call):
-        seen, fetch = Counter(), runner._fetch
+        seen, fetch = Counter(), runner.ask
 
         def counting(need, snapshot):
             answer = fetch(need, snapshot)
@@ -116,7 +116,7 @@ def rows(monkeypatch):
             return answer
 
         with monkeypatch.context() as patched:
-            patched.setattr(runner, "_fetch", counting)
+            patched.setattr(runner, "ask", counting)
             call()
         return seen["rows"]
 

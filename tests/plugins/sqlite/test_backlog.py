@@ -134,20 +134,46 @@ def test_a_damaged_row_is_never_passed_over(path, opened, damage):
     sql(path, f"UPDATE backlog SET changes = {damage}")
     store = opened()
     for _ in range(2):
-        with pytest.raises(StoreError, match="a recent commit cannot be read") as failure:
+        with pytest.raises(StoreError, match="commit to pot 'p' cannot be read") as failure:
             stored(store, "key")
         assert failure.value.code == "store_damaged"
 
 
-def test_a_file_of_the_first_version_gains_one(path, opened):
+def test_a_file_of_the_first_version_gains_one_and_stops_its_earlier_users(path, opened):
     with closing(SqliteStore(path)) as store:
         put(store, key=b"value")
-    sql(path, "DROP TABLE backlog")
-    sql(path, "PRAGMA user_version = 1")
+    with closing(sqlite3.connect(path)) as earlier:
+        earlier.executescript(
+            "DROP TABLE backlog; ALTER TABLE pot_numbers RENAME TO pots; PRAGMA user_version = 1"
+        )
+        store = opened()
+        put(store, other=b"new")
+        assert (stored(store, "key"), waiting(path)) == (b"value", 1)
+        with pytest.raises(sqlite3.OperationalError, match="no such table"):
+            earlier.execute("SELECT number FROM pots")
+
+
+def test_an_open_store_sees_an_edit_by_hand(path, opened):
     store = opened()
-    with store.write("p") as transaction:
-        transaction.write(Changes(index={"entry": True}))
-    assert (stored(store, "key"), waiting(path)) == (b"value", 1)
+    put(store, first=b"true")
+    put(store, second=b"true")
+    assert stored(store, "first") == b"true"
+    sql(path, "UPDATE backlog SET changes = replace(changes, 'true', 'fake') WHERE id = 1")
+    assert (stored(store, "first"), stored(store, "second")) == (b"fake", b"true")
+
+
+def test_an_interrupt_that_is_swallowed_commits_nothing(path, opened, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    put(opened(), "other", key=b"value")
+    store = opened()
+    with pytest.raises(KeyboardInterrupt), store.write("p") as transaction:
+        with monkeypatch.context() as patched, suppress(KeyboardInterrupt):
+            patched.setattr("claimgraph_sqlite.backlog._decoded", interrupted)
+            transaction.write(Changes(records={"large": bytes(100_000)}))
+        transaction.write(Changes(records={"large": bytes(100_000)}))
+    assert (stored(store, "key", "other"), stored(store, "large")) == (b"value", None)
 
 
 def test_a_row_is_a_stored_format(path, opened):
@@ -155,7 +181,7 @@ def test_a_row_is_a_stored_format(path, opened):
     store = opened()
     with store.write("p") as transaction:
         transaction.write(Changes(True, {"removed": b"1"}, {"out": True}, {8: "a"}))
-    sql(path, f"INSERT INTO backlog VALUES (1, 1, 'p', '{row}')")
+    sql(path, f"INSERT INTO backlog VALUES (1, 'p', '{row}')")
     with store.read("p") as snapshot:
         found = answers(snapshot, ["put", "removed"], [Range("a", "z")], [Match((("a",),), 9)])
     assert found == ({"put": "café".encode()}, [["in"]], [1], [[7]])
