@@ -104,7 +104,8 @@ def _decoded(pot: str, data: bytes) -> Changes:
     try:
         records, index, texts = orjson.loads(data)
         stored = {k: v if v is None else v.encode("latin-1") for k, v in records.items()}
-        return Changes(records=stored, index=dict(index), texts=dict(texts))
+        terms = {int(number): text and str(text) for number, text in texts}
+        return Changes(records=stored, index={**index}, texts=terms)
     except (ValueError, TypeError, AttributeError) as cause:
         message = f"the backlog's row of a recent commit to pot {pot!r} cannot be read: {cause}"
         raise StoreError(message, "store_damaged") from cause

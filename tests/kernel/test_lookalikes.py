@@ -8,7 +8,7 @@ import pytest
 
 import claimgraph
 from claimgraph import runner
-from claimgraph_kernel.plans import namesakes
+from claimgraph_kernel.plans import lookalikes
 
 
 def upserts(*names):
@@ -55,7 +55,7 @@ def test_the_cost_is_two_round_trips_whatever_the_pot_holds(monkeypatch):
         costs.append(Counter())
         with monkeypatch.context() as patch:
             patch.setattr(runner, "ask", counting)
-            patch.setattr(namesakes, "MAX_CHECKED", checked)
+            patch.setattr(lookalikes, "MAX_CHECKED", checked)
             pot.propose(upserts("payments", "payment-ledger"))
         return costs[-1]
 

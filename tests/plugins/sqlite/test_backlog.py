@@ -128,7 +128,9 @@ def test_a_backup_restored_under_an_open_store_is_what_it_reads(path, opened, tm
     assert stored(store, "key") == b"old"
 
 
-@pytest.mark.parametrize("damage", ["'{'", "'[1,2,3]'", "'[{\"key\":7},{},[]]'"])
+@pytest.mark.parametrize(
+    "damage", ["'{'", "'[1,2,3]'", "'[{\"key\":7},{},[]]'", '\'[{},{},[["x","a"]]]\'']
+)
 def test_a_damaged_row_is_never_passed_over(path, opened, damage):
     put(opened(), key=b"value")
     sql(path, f"UPDATE backlog SET changes = {damage}")
