@@ -113,7 +113,10 @@ def unstructure(value: object) -> Any:
 
 
 def encode(record: object) -> bytes:
-    return orjson.dumps(record, _one_level)
+    try:
+        return orjson.dumps(record, _one_level)
+    except orjson.JSONEncodeError as error:  # it wraps whatever is raised under it, even Ctrl-C
+        raise (error.__cause__ or error) from None
 
 
 def decode(data: bytes, cls: type[T]) -> T:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from claimgraph import StoreError
+from claimgraph import Changes, StoreError
+from claimgraph_kernel.graph.records import Evidence
 from claimgraph_kernel.storage.layout import FORMAT_VERSION
 from tests.kernel.custody.hands import by_hand, stored
 from tests.payloads import JAN, MAR, link, live, retract, upsert, write
@@ -99,3 +100,12 @@ def test_a_counter_of_no_known_form_is_damage(pot):
     with pytest.raises(StoreError) as failure:
         pot.status()
     assert failure.value.code == "store_damaged"
+
+
+def test_an_interrupt_while_a_record_is_encoded_stays_one():
+    class Interrupting:
+        def __ne__(self, other):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Changes().put("key", Evidence("ticket:1", Interrupting()))
