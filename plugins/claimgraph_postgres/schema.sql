@@ -216,14 +216,17 @@ $$;
 
 -- A text is [number, terms], and null terms remove it.
 CREATE FUNCTION claimgraph.write_texts(the_pot text, changed jsonb) RETURNS void
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET work_mem = '16MB' AS $$
 DECLARE
+    highest bigint := coalesce(claimgraph.highest_text(the_pot, 1::bigint << 40), -1);
     the_number bigint;
     old_terms text;
     the_term text;
     remaining bit(256);
 BEGIN
-    FOR the_number IN SELECT item->>0 FROM jsonb_array_elements(changed) AS item LOOP
+    FOR the_number IN
+        SELECT item->>0 FROM jsonb_array_elements(changed) AS item WHERE (item->>0)::bigint <= highest
+    LOOP
         DELETE FROM claimgraph.texts WHERE pot = the_pot AND number = the_number
         RETURNING terms INTO old_terms;
         CONTINUE WHEN NOT FOUND;
@@ -243,11 +246,14 @@ BEGIN
         SELECT the_pot, (item->>0)::bigint, item->>1
         FROM jsonb_array_elements(changed) AS item WHERE item->>1 IS NOT NULL
         RETURNING number >> 8 AS block, claimgraph.bit_of(number) AS own_bit, terms
+    ), grouped AS (
+        SELECT the_pot, term, block, bit_or(own_bit)
+        FROM (SELECT unnest(string_to_array(terms, ' ')) AS term, block, own_bit FROM added) AS posting
+        GROUP BY term, block ORDER BY term, block
+    ), in_new_blocks AS (  -- these can meet no row, and a plain insert is the quicker
+        INSERT INTO claimgraph.postings SELECT * FROM grouped WHERE block > highest >> 8
     )
-    INSERT INTO claimgraph.postings AS stored
-    SELECT the_pot, term, block, bit_or(own_bit)
-    FROM (SELECT unnest(string_to_array(terms, ' ')) AS term, block, own_bit FROM added) AS posting
-    GROUP BY term, block ORDER BY term, block
+    INSERT INTO claimgraph.postings AS stored SELECT * FROM grouped WHERE block <= highest >> 8
     ON CONFLICT (pot, term, block) DO UPDATE SET bits = stored.bits | excluded.bits;
 END $$;
 
@@ -279,8 +285,12 @@ BEGIN
     FOR gone IN SELECT json_array_elements_text(removed_entries) LOOP
         DELETE FROM claimgraph.entries WHERE pot = the_pot AND key = gone;
     END LOOP;
-    INSERT INTO claimgraph.entries SELECT the_pot, json_array_elements_text(added_entries)
-    ON CONFLICT DO NOTHING;
+    BEGIN
+        INSERT INTO claimgraph.entries SELECT the_pot, json_array_elements_text(added_entries);
+    EXCEPTION WHEN unique_violation THEN  -- rare, and to allow for it doubles the cost of each row
+        INSERT INTO claimgraph.entries SELECT the_pot, json_array_elements_text(added_entries)
+        ON CONFLICT DO NOTHING;
+    END;
 
     IF changed_texts <> '[]' THEN
         PERFORM claimgraph.write_texts(the_pot, changed_texts);

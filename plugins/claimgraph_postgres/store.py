@@ -8,7 +8,7 @@ from importlib.resources import files
 import psycopg
 from psycopg import sql
 
-from claimgraph import Snapshot, StoreError, Transaction
+from claimgraph import Changes, Snapshot, StoreError, Transaction
 from claimgraph_postgres.pool import Pool
 from claimgraph_postgres.server import Connection, Server
 from claimgraph_postgres.tables import Tables
@@ -49,8 +49,10 @@ class PostgresStore:
     def write(self, pot: str) -> Iterator[Transaction]:
         begin = _BEGIN_WRITE.format(pot, PATIENCE_SECONDS)
         with self._own_pool().for_writer(pot, begin) as connection:
-            with guarded(Tables(connection, pot), self._server.explain) as transaction:
+            with guarded(tables := Tables(connection, pot), self._server.explain) as transaction:
                 yield transaction
+                if tables.held_texts:
+                    transaction.write(Changes())
             try:
                 connection.commit()
             except psycopg.Error as error:

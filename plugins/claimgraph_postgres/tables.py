@@ -9,6 +9,8 @@ from claimgraph import Changes, Match, Range
 from claimgraph_postgres.server import Connection
 from claimgraph_sql import as_json
 
+_MOST_HELD_CHARS = 2_000_000
+
 
 class Tables:
     """One pot, inside an open transaction."""
@@ -16,6 +18,9 @@ class Tables:
     def __init__(self, connection: Connection, pot: str) -> None:
         self._cursor = connection.cursor(binary=True)
         self._pot = pot
+        self._has_written = False
+        self.held_texts: dict[int, str | None] = {}
+        """A run of writes shares postings, so its texts wait for a write that has none."""
 
     def get(self, keys: Sequence[str]) -> Mapping[str, bytes]:
         query = "SELECT * FROM claimgraph.get(%s, %s)"
@@ -28,6 +33,8 @@ class Tables:
         return self._answers("SELECT claimgraph.count(%s, %s)", ranges)
 
     def search(self, matches: Sequence[Match]) -> list[list[int]]:
+        if self.held_texts:
+            self.write(Changes())
         return self._answers("SELECT claimgraph.search(%s, %s)", matches)
 
     def _answers(self, query: str, questions: Sequence[object]) -> list[Any]:
@@ -45,6 +52,13 @@ class Tables:
                 list(changes.records.values()),
                 as_json(sorted([key for key, present in index.items() if present])),
                 as_json([key for key, present in index.items() if not present]),
-                as_json(list(changes.texts.items())),
+                as_json(list(self._texts_to_send(changes).items())),
             ),
         )
+
+    def _texts_to_send(self, changes: Changes) -> Mapping[int, str | None]:
+        texts = {**({} if changes.clear else self.held_texts), **changes.texts}
+        size = len(texts) + sum(map(len, filter(None, texts.values())))
+        waits = self._has_written and changes.texts and size < _MOST_HELD_CHARS
+        self._has_written, self.held_texts = True, texts if waits else {}
+        return {} if waits else texts

@@ -52,6 +52,16 @@ def a_transaction_sees_its_own_writes(trial: Trial, pot: str) -> None:
     model.expect_in(trial.store, pot, "after that transaction")
 
 
+@topic.check("STORE-14")
+def writes_with_no_read_between_them_land_in_order(trial: Trial, _: str) -> None:
+    puts = [everywhere("abc", b"old", first) for first in (1, 255, 1023, 600, 2)]
+    for taken in range(len(_steps()) + 1):
+        with trial.scratch_pot() as pot:
+            model = Model()
+            model.commit(trial.store, pot, *puts, *list(_steps().values())[:taken])
+            model.expect_in(trial.store, pot, f"after {len(puts) + taken} writes in one commit")
+
+
 @topic.check("STORE-15")
 def a_block_that_raises_writes_nothing(trial: Trial, pot: str) -> None:
     model = _seeded(trial, pot)
