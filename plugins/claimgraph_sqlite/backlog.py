@@ -5,10 +5,10 @@ of the backlog it changes two or three. That row is the commit, as durable as an
 connection keeps the rows that it has read, and lays them over the tables.
 """
 
-from collections import defaultdict
 from sqlite3 import Connection
 
 import orjson
+from attrs import Factory, define
 
 from claimgraph import Changes, Overlaid, Overlay, StoreError
 from claimgraph_sqlite.tables import Tables
@@ -20,72 +20,92 @@ _MAX_ROW_BYTES = MAX_BYTES // 8
 _BYTES_A_KEY = 60
 
 
+@define
+class _Seen:
+    """One pot, as it was at one version of the file."""
+
+    version: int | None
+    tables: Tables
+    rows: list[bytes] = Factory(list)
+    overlay: Overlay = Factory(Overlay)
+
+
 class Backlog:
     """What one connection has read of it. After a rollback it may be wrong, and is thrown away."""
 
-    def __init__(self) -> None:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
         self._version: int | None = None
-        self._empty()
+        self._forget()
 
-    def _empty(self) -> None:
-        self.size = 0
-        self._rows: list[tuple[str, bytes]] = []
-        self._unread: defaultdict[str, list[bytes]] = defaultdict(list)
-        self._overlays: defaultdict[str, Overlay] = defaultdict(Overlay)
+    def _forget(self) -> None:
+        self._pots: dict[str, _Seen] = {}
+        self._size: int | None = None
+        self.bytes_seen = 0
 
-    def catch_up(self, connection: Connection) -> None:
+    def catch_up(self) -> None:
         """The first read takes the snapshot, and may have to wait for recovery after a crash."""
-        [(version,)] = patiently(connection, "PRAGMA data_version")
-        if version == self._version:  # no other connection has written
+        [(version,)] = patiently(self._connection, "PRAGMA data_version")
+        if version != self._version:  # another connection has written
+            self._version, self._size = version, None
+            if self.bytes_seen > 4 * MAX_BYTES:  # most of which is filed by now
+                self._forget()
+
+    def seen(self, pot: str) -> _Seen:
+        earlier = self._pots.get(pot)
+        if earlier and earlier.version == self._version:
+            return earlier
+        sql = "SELECT CAST(changes AS BLOB) FROM backlog WHERE pot = ? ORDER BY id"
+        rows = [data for (data,) in self._connection.execute(sql, (pot,))]
+        seen = _Seen(self._version, Tables(self._connection, pot))
+        if earlier and rows[: len(earlier.rows)] == earlier.rows:
+            seen.rows, seen.overlay = earlier.rows, earlier.overlay
+        for data in rows[len(seen.rows) :]:
+            self._take(seen, data, _decoded(pot, data))
+        self._pots[pot] = seen
+        return seen
+
+    def _take(self, seen: _Seen, data: bytes, changes: Changes) -> None:
+        seen.rows.append(data)
+        seen.overlay.add(changes)
+        self.bytes_seen += len(data)
+
+    def write(self, pot: str, changes: Changes) -> None:
+        execute = self._connection.execute
+        if self._size is None:
+            self._size = int(execute("SELECT total(length(changes)) FROM backlog").fetchone()[0])
+        if changes.clear or _size(changes) > min(_MAX_ROW_BYTES, MAX_BYTES - self._size):
+            if self._size:
+                self.file()
+            self.seen(pot).tables.write(changes)
             return
-        sql = "SELECT pot, CAST(changes AS BLOB) FROM backlog ORDER BY id"
-        rows = connection.execute(sql).fetchall()
-        if rows[: len(self._rows)] != self._rows:
-            self._empty()
-        for pot, data in rows[len(self._rows) :]:
-            self._unread[pot].append(data)
-            self.size += len(data)
-        self._rows, self._version = rows, version
+        self._take(self.seen(pot), data := _encoded(changes), changes)
+        execute("INSERT INTO backlog (pot, changes) VALUES (?, ?)", (pot, data))
+        self._size += len(data)
 
-    def overlay_of(self, pot: str) -> Overlay | None:
-        for data in self._unread.pop(pot, ()):
-            self._overlays[pot].add(_decoded(pot, data))
-        return self._overlays.get(pot)
-
-    def append(self, connection: Connection, pot: str, changes: Changes) -> Overlay:
-        data = _encoded(changes)
-        connection.execute("INSERT INTO backlog (pot, changes) VALUES (?, ?)", (pot, data))
-        self._rows.append((pot, data))
-        self.size += len(data)
-        self._overlays[pot].add(changes)
-        return self._overlays[pot]
-
-    def file(self, connection: Connection) -> None:
-        for pot in {*self._unread, *self._overlays}:
-            if overlay := self.overlay_of(pot):
-                Tables(connection, pot).write(overlay.changes)
-        if self._rows:
-            connection.execute("DELETE FROM backlog")
-        self._empty()
+    def file(self) -> None:
+        for (pot,) in self._connection.execute("SELECT DISTINCT pot FROM backlog").fetchall():
+            seen = self.seen(pot)
+            seen.tables.write(seen.overlay.changes)
+        self._connection.execute("DELETE FROM backlog")
+        self._forget()
 
 
 class Backlogged(Overlaid):
     """One pot, inside an open transaction."""
 
-    def __init__(self, connection: Connection, backlog: Backlog, pot: str) -> None:
-        backlog.catch_up(connection)
-        super().__init__(Tables(connection, pot), backlog.overlay_of(pot))
-        self._connection, self._backlog, self._pot = connection, backlog, pot
+    def __init__(self, backlog: Backlog, pot: str) -> None:
+        backlog.catch_up()
+        self._backlog, self._pot = backlog, pot
+        self._look()
+
+    def _look(self) -> None:
+        seen = self._backlog.seen(self._pot)
+        super().__init__(seen.tables, seen.overlay if seen.rows else None)
 
     def write(self, changes: Changes) -> None:
-        connection, backlog = self._connection, self._backlog
-        if not changes.clear and _size(changes) <= min(_MAX_ROW_BYTES, MAX_BYTES - backlog.size):
-            self.overlay = backlog.append(connection, self._pot, changes)
-            return
-        backlog.file(connection)
-        tables = Tables(connection, self._pot)
-        tables.write(changes)
-        self.beneath, self.overlay = tables, None
+        self._backlog.write(self._pot, changes)
+        self._look()
 
 
 def _size(changes: Changes) -> int:

@@ -9,7 +9,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -38,7 +38,8 @@ class Connection(sqlite3.Connection):
 
     @cached_property
     def backlog(self) -> Backlog:
-        return Backlog()
+        # With no cycle, a store that is dropped unclosed lets go of its file before any fork.
+        return Backlog(weakref.proxy(self))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -77,10 +78,12 @@ class Connections:
             with suppress(OSError):  # it exists, or SQLite will say what is wrong
                 self._file.touch(mode=0o600, exist_ok=False)
 
-    @contextmanager
-    def reader(self) -> Iterator[Connection]:
-        with self._borrowed(self._readers) as connection:
-            yield connection
+    def reader(self) -> AbstractContextManager[Connection]:
+        """A read that is alone takes the writer's, since a commit empties every other's cache."""
+        with _guard:
+            if not self._lent and any(writer.total_changes for writer in self._writers):
+                return self._borrowed(self._writers, _WRITER_SETTINGS)
+        return self._borrowed(self._readers)
 
     @contextmanager
     def writer(self) -> Iterator[Connection]:
@@ -139,7 +142,8 @@ class Connections:
                 yield connection
             except BaseException:
                 connection.rollback()
-                connection.backlog, is_sound = Backlog(), True
+                vars(connection).pop("backlog", None)
+                is_sound = True
                 raise
             connection.rollback()
             is_sound = True

@@ -37,7 +37,7 @@ class SqliteStore:
     def read(self, pot: str) -> Iterator[Snapshot]:
         with explained(self._explain), self._connections.reader() as connection:
             connection.execute("BEGIN")
-            tables = Backlogged(connection, connection.backlog, pot)
+            tables = Backlogged(connection.backlog, pot)
             with guarded(tables, self._explain) as snapshot:
                 yield snapshot
 
@@ -47,7 +47,7 @@ class SqliteStore:
             explained(self._explain),
             self._connections.writer() as connection,
             connection.transaction(),
-            guarded(Backlogged(connection, connection.backlog, pot), self._explain) as transaction,
+            guarded(Backlogged(connection.backlog, pot), self._explain) as transaction,
         ):
             yield transaction
 
@@ -69,7 +69,7 @@ class SqliteStore:
     def close(self) -> None:
         """Leave the next process no backlog to read, unless that would mean a wait."""
         with suppress(StoreError, sqlite3.Error), self._connections.idle_writer() as connection:
-            if connection and connection.backlog.size:
+            if connection and connection.backlog.bytes_seen:
                 connection.execute("BEGIN IMMEDIATE")
                 _file_backlog(connection)
         self._connections.close()
@@ -123,6 +123,6 @@ class SqliteStore:
 
 
 def _file_backlog(connection: Connection) -> None:
-    connection.backlog.catch_up(connection)
-    connection.backlog.file(connection)
+    connection.backlog.catch_up()
+    connection.backlog.file()
     connection.commit()

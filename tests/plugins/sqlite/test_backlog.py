@@ -1,8 +1,10 @@
 """A commit that waits in the backlog is as good as one in the tables, to every connection."""
 
+import gc
 import os
 import random
 import sqlite3
+import warnings
 from contextlib import ExitStack, closing, suppress
 
 import pytest
@@ -187,3 +189,23 @@ def test_a_row_is_a_stored_format(path, opened):
     with store.read("p") as snapshot:
         found = answers(snapshot, ["put", "removed"], [Range("a", "z")], [Match((("a",),), 9)])
     assert found == ({"put": "café".encode()}, [["in"]], [1], [[7]])
+
+
+def test_a_store_that_is_dropped_lets_go_of_its_file_at_once(path):
+    gc.disable()
+    try:
+        store = SqliteStore(path)
+        put(store, key=b"value")
+        assert stored(store, "key") == b"value"
+        with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+            del store
+        assert [file.name for file in path.parent.iterdir()] == [path.name]
+    finally:
+        gc.enable()
+
+
+def test_a_store_that_only_reads_files_nothing(path, opened):
+    put(opened(), key=b"value")
+    with closing(SqliteStore(path)) as reader:
+        assert stored(reader, "key") == b"value"
+    assert waiting(path) == 1
