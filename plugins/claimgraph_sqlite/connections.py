@@ -38,8 +38,7 @@ class Connection(sqlite3.Connection):
 
     @cached_property
     def backlog(self) -> Backlog:
-        # With no cycle, a store that is dropped unclosed lets go of its file before any fork.
-        return Backlog(weakref.proxy(self))
+        return Backlog(self)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -72,6 +71,8 @@ class Connections:
         self._lent: set[Connection] = set()
         self._turn = threading.Lock()
         self._closed = False
+        # Those of a store that is dropped would otherwise stay open, and out of a fork's sight.
+        weakref.finalize(self, _close_all, self._readers, self._writers).atexit = False
         with _guard:
             _everyone.add(self)
             # Closing any descriptor drops the process's locks on a file, hence the guard.
@@ -117,8 +118,7 @@ class Connections:
             with self._borrowed(spare, mode=mode) as connection:
                 yield connection
         finally:
-            with _guard:
-                _close_all(spare)
+            _close_all(spare)
 
     def close(self) -> None:
         """Connections that are in use close as they come back."""
@@ -142,8 +142,7 @@ class Connections:
                 yield connection
             except BaseException:
                 connection.rollback()
-                vars(connection).pop("backlog", None)
-                is_sound = True
+                connection.backlog, is_sound = Backlog(connection), True
                 raise
             connection.rollback()
             is_sound = True
@@ -173,13 +172,14 @@ class Connections:
         )
 
     def _close_idle(self) -> None:
-        _close_all(self._readers)
-        _close_all(self._writers)
+        _close_all(self._readers, self._writers)
 
 
-def _close_all(idle: list[Connection]) -> None:
-    while idle:
-        idle.pop().close()
+def _close_all(*pools: list[Connection]) -> None:
+    with _guard:
+        for idle in pools:
+            while idle:
+                idle.pop().close()
 
 
 def _before_fork() -> None:

@@ -52,30 +52,31 @@ class Tables:
     """One pot, for as long as no other connection writes and nothing is rolled back."""
 
     def __init__(self, connection: sqlite3.Connection, pot: str) -> None:
-        self._db, self._id = connection, pot
-        found = self._db.execute("SELECT number FROM pot_numbers WHERE id = ?", (pot,)).fetchone()
+        self._execute, self._execute_many = connection.execute, connection.executemany
+        self._id = pot
+        found = self._execute("SELECT number FROM pot_numbers WHERE id = ?", (pot,)).fetchone()
         self._pot: int = found[0] if found else 0
 
     def get(self, keys: Sequence[str]) -> Mapping[str, bytes]:
         sql = "SELECT key, CAST(value AS BLOB) FROM records WHERE pot = ? AND key"
         if len(keys) < _FEW:
             return dict(
-                row for key in keys for row in self._db.execute(f"{sql} = ?", (self._pot, key))
+                row for key in keys for row in self._execute(f"{sql} = ?", (self._pot, key))
             )
-        return dict(self._db.execute(f"{sql} IN {_LISTED}", (self._pot, as_json(keys))))
+        return dict(self._execute(f"{sql} IN {_LISTED}", (self._pot, as_json(keys))))
 
     def scan(self, ranges: Sequence[Range]) -> list[list[str]]:
         stops = {span.start: span.stop for span in ranges}
         if len(stops) < max(len(ranges), _FEW) or len({span[2:] for span in ranges}) > 1:
-            return [[key for (key,) in self._db.execute(*self._select(span))] for span in ranges]
+            return [[key for (key,) in self._execute(*self._select(span))] for span in ranges]
         _, _, limit, descending, table = ranges[0]
         values = self._pot, -1 if limit is None else limit, as_json(stops)
-        rows = self._db.execute(_SCANS_OF_MANY[table, descending], values)
+        rows = self._execute(_SCANS_OF_MANY[table, descending], values)
         return [sorted(orjson.loads(keys), reverse=descending) for (keys,) in rows]
 
     def count(self, ranges: Sequence[Range]) -> list[int]:
         return [
-            self._db.execute(f"SELECT count(*) FROM ({sql})", values).fetchone()[0]
+            self._execute(f"SELECT count(*) FROM ({sql})", values).fetchone()[0]
             for sql, values in map(self._select, ranges)
         ]
 
@@ -92,7 +93,7 @@ class Tables:
         query = " AND ".join(f"({' OR '.join(map(_quoted, group))})" for group in match.groups)
         first = self._pot << _NUMBER_BITS
         below = 1 << _NUMBER_BITS if match.below is None else min(match.below, 1 << _NUMBER_BITS)
-        rows = self._db.execute(
+        rows = self._execute(
             "SELECT rowid FROM texts WHERE texts MATCH ? AND rowid >= ? AND rowid < ?"
             " ORDER BY rowid DESC LIMIT ?",
             (query, first, first + below, match.limit),
@@ -106,27 +107,26 @@ class Tables:
             return
         if not self._pot:
             self._pot = (
-                self._db.execute("INSERT INTO pot_numbers (id) VALUES (?)", (self._id,)).lastrowid
-                or 0
+                self._execute("INSERT INTO pot_numbers (id) VALUES (?)", (self._id,)).lastrowid or 0
             )
         pot = self._pot
         if gone := [key for key, value in changes.records.items() if value is None]:
-            self._db.execute(
+            self._execute(
                 f"DELETE FROM records WHERE pot = ? AND key IN {_LISTED}", (pot, as_json(gone))
             )
-        self._db.executemany(
+        self._execute_many(
             "INSERT INTO records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
             [(pot, key, value) for key, value in changes.records.items() if value is not None],
         )
         added = sorted(compress(changes.index, changes.index.values()))
         if len(added) < len(changes.index):
             gone = [key for key, present in changes.index.items() if not present]
-            self._db.execute(
+            self._execute(
                 f"DELETE FROM entries WHERE pot = ? AND key IN {_LISTED}", (pot, as_json(gone))
             )
         if added:
             sql = "INSERT OR IGNORE INTO entries SELECT ?, value FROM json_each(?)"
-            self._db.execute(sql, (pot, as_json(added)))
+            self._execute(sql, (pot, as_json(added)))
         if changes.texts:
             self._write_texts(changes.texts)
 
@@ -135,20 +135,20 @@ class Tables:
         # FTS5 starts a new segment whenever a rowid is lower than the one before.
         rows = [(first + number, texts[number]) for number in sorted(texts)]
         sql = "SELECT rowid FROM texts WHERE rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT 1"
-        for (last,) in self._db.execute(sql, (rows[0][0], rows[-1][0])).fetchall():
+        for (last,) in self._execute(sql, (rows[0][0], rows[-1][0])).fetchall():
             replaced = [(row,) for row, _ in rows if row <= last]
-            self._db.executemany("DELETE FROM texts WHERE rowid = ?", replaced)
+            self._execute_many("DELETE FROM texts WHERE rowid = ?", replaced)
         new = [row for row in rows if row[1] is not None]
-        self._db.executemany("INSERT INTO texts (rowid, terms) VALUES (?, ?)", new)
+        self._execute_many("INSERT INTO texts (rowid, terms) VALUES (?, ?)", new)
 
     def _clear(self) -> None:
         first = self._pot << _NUMBER_BITS
-        self._db.execute("DELETE FROM records WHERE pot = ?", (self._pot,))
-        self._db.execute("DELETE FROM entries WHERE pot = ?", (self._pot,))
-        self._db.execute(
+        self._execute("DELETE FROM records WHERE pot = ?", (self._pot,))
+        self._execute("DELETE FROM entries WHERE pot = ?", (self._pot,))
+        self._execute(
             "DELETE FROM texts WHERE rowid >= ? AND rowid < ?", (first, first + (1 << _NUMBER_BITS))
         )
-        self._db.execute("DELETE FROM pot_numbers WHERE number = ?", (self._pot,))
+        self._execute("DELETE FROM pot_numbers WHERE number = ?", (self._pot,))
         self._pot = 0
 
 

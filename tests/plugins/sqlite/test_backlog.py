@@ -4,7 +4,6 @@ import gc
 import os
 import random
 import sqlite3
-import warnings
 from contextlib import ExitStack, closing, suppress
 
 import pytest
@@ -197,8 +196,7 @@ def test_a_store_that_is_dropped_lets_go_of_its_file_at_once(path):
         store = SqliteStore(path)
         put(store, key=b"value")
         assert stored(store, "key") == b"value"
-        with warnings.catch_warnings(action="ignore", category=ResourceWarning):
-            del store
+        del store
         assert [file.name for file in path.parent.iterdir()] == [path.name]
     finally:
         gc.enable()
