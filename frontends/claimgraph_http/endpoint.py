@@ -90,7 +90,7 @@ class Endpoint:
             return work()
 
         if self.writes:
-            return await service.write(visit.pot.id, checked)
+            return await service.write(visit.pot.id, checked, self.name)
         return await (service.survey if self.surveys else service.read)(checked)
 
     def read(self, http: Request, body: bytes = b"") -> Any:

@@ -26,7 +26,6 @@ Scope = MutableMapping[str, Any]
 
 # Together, no more than the connections that the PostgreSQL store keeps for readers.
 _CHECKERS, _READERS, _SURVEYORS = 4, 10, 2
-_WRITERS_PER_POT = 2  # one holds the pot's lock, while the next reads its request
 
 
 class Service:
@@ -44,7 +43,7 @@ class Service:
             on_failure.pop_all()
         self._checkers, self._readers = CapacityLimiter(_CHECKERS), CapacityLimiter(_READERS)
         self._surveyors = CapacityLimiter(_SURVEYORS)
-        self._writers = defaultdict[str, CapacityLimiter](lambda: CapacityLimiter(_WRITERS_PER_POT))
+        self._writers = defaultdict[tuple[str, str], CapacityLimiter](lambda: CapacityLimiter(1))
 
     def close(self) -> None:
         self.connection.close()
@@ -75,8 +74,12 @@ class Service:
         """For reads of a whole pot."""
         return await to_thread.run_sync(work, limiter=self._surveyors)
 
-    async def write(self, pot_id: str, work: Callable[[], T]) -> T:
-        return await to_thread.run_sync(work, limiter=self._writers[pot_id])
+    async def write(self, pot_id: str, work: Callable[[], T], kind: str = "") -> T:
+        """One thread for each kind, so that no write queues behind an import's reading.
+
+        More would only fight over the interpreter, and then wait for the pot's lock.
+        """
+        return await to_thread.run_sync(work, limiter=self._writers[pot_id, kind])
 
 
 def _own_pot(connection: Connection, ref: str | None) -> tuple[str, bool]:
