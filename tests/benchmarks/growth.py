@@ -12,6 +12,13 @@ from tests.benchmarks.timing import median_ms, seconds, show, times
 from tests.frontends.http.servers import create_node, serving
 
 CLAIMS_PER_OPERATION = 1.3
+CONSOLE_PAGES = (
+    "",
+    "/history",
+    "/explore?q=refund+timeout",
+    "/entity?key=service:svc-0",
+    "/quality",
+)
 
 
 def run(folder, options):
@@ -40,12 +47,14 @@ def _measure(folder, claims):
         tenth = max(3, len(gaps) // 10)
         figures["A chunk among the first, ms"] = statistics.mean(gaps[1 : tenth + 1])
         figures["A chunk among the last, ms"] = statistics.mean(gaps[-tenth:])
-        timed = jobs.everyday(pot) | {
-            # This service has enough bugs to fill the limit in the small pot too.
-            "Read a view": lambda: pot.read(**jobs.VIEW | {"scope": {"service": "svc-0"}}),
+        # The hub comes before the writes, which would give its newest relations many sources.
+        timed = {
             "A hub's neighborhood, 20 relations": lambda: pot.neighborhood(
                 "service:svc-0", limit=20
             ),
+            **jobs.everyday(pot),
+            # This service has enough bugs to fill the limit in the small pot too.
+            "Read a view": lambda: pot.read(**jobs.VIEW | {"scope": {"service": "svc-0"}}),
             "A page of history, 20 plans": lambda: pot.history(limit=20),
             "A page of a hub's history": lambda: pot.history(entity="service:svc-0", limit=20),
         }
@@ -53,15 +62,28 @@ def _measure(folder, claims):
         each = [seconds(partial(jobs.write, pot, one)) * 1000 for one in jobs.pairs(4)]
         figures["A write, the mean of 200, ms"] = statistics.mean(each)
         figures["A write, the slowest of 200, ms"] = max(each)
-    figures["A server worker after 200 requests, MB"] = _worker_mb(folder, url)
+    with serving(folder, store_url=url) as server:
+        figures |= _console(server)
+        figures["A server worker after 200 requests, MB"] = _worker_mb(server)
     return figures
 
 
-def _worker_mb(folder, url):
-    with serving(folder, store_url=url) as server:
-        pot = server.connect().pot("default")
-        for _ in range(50):
-            pot.command(create_node(pot.state().root_id))
-            pot.search_entities(query=jobs.QUERY)
-            pot.read(**jobs.VIEW)
-        return jobs.peak_mb(Path(f"/proc/{server.process.pid}/status").read_text())
+def _console(server):
+    browser = server.client(path="/console")
+    browser.post("/sign-in", data={"token": server.token()})
+
+    def open_page(page):
+        browser.get(f"/pots/default{page}").raise_for_status()
+
+    return {
+        f"Console {page or '/'}, ms": median_ms(partial(open_page, page)) for page in CONSOLE_PAGES
+    }
+
+
+def _worker_mb(server):
+    pot = server.connect().pot("default")
+    for _ in range(50):
+        pot.command(create_node(pot.state().root_id))
+        pot.search_entities(query=jobs.QUERY)
+        pot.read(**jobs.VIEW)
+    return jobs.peak_mb(Path(f"/proc/{server.process.pid}/status").read_text())

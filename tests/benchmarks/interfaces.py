@@ -49,9 +49,8 @@ def _measure(folder, url, source, options):
                 figures |= {
                     f"{name}: {job}, ms": median_ms(action, runs) for job, action in timed.items()
                 }
-        bare = median_ms(
-            lambda: subprocess.run([sys.executable, "-c", BARE_IMPORT], check=True), runs
-        )
+        script = BARE_IMPORT + (", psycopg, psycopg_pool" if url.startswith("postgres") else "")
+        bare = median_ms(lambda: subprocess.run([sys.executable, "-c", script], check=True), runs)
         figures["A bare import of the CLI's libraries, ms"] = bare
         figures["CLI write against that"] = times(figures["CLI: write with verify, ms"] / bare)
         return figures | _commands(pot, server, 32 if options.quick else 1600)
