@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 import orjson
 
-from claimgraph import Changes, Match, Range, StoreError, Transaction
+from claimgraph import Changes, Match, Range, Snapshot, StoreError, Transaction
 
 Question = TypeVar("Question")
 Answer = TypeVar("Answer")
@@ -42,7 +42,7 @@ def explained(explain: Explain) -> Iterator[None]:
 
 
 @contextmanager
-def guarded(tables: Transaction, explain: Explain) -> Iterator[Transaction]:
+def guarded(tables: Snapshot, explain: Explain) -> Iterator[Transaction]:
     """Tables that raise `StoreError`, and are of no more use once they fail or the block ends.
 
     After a failure the engine may have rolled back, and after the block the connection is
@@ -58,7 +58,7 @@ def guarded(tables: Transaction, explain: Explain) -> Iterator[Transaction]:
 
 
 class _Guard:
-    def __init__(self, tables: Transaction, explain: Explain) -> None:
+    def __init__(self, tables: Snapshot, explain: Explain) -> None:
         self._tables, self._explain = tables, explain
         self.failure: BaseException | None = None
         self.ended = False
@@ -76,7 +76,7 @@ class _Guard:
         return self._ask(self._tables.search, matches)
 
     def write(self, changes: Changes) -> None:
-        self._ask(self._tables.write, changes)
+        self._ask(cast(Transaction, self._tables).write, changes)
 
     def _ask(self, method: Callable[[Question], Answer], question: Question) -> Answer:
         if self.ended:

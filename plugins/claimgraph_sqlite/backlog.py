@@ -17,7 +17,7 @@ from claimgraph_sqlite.waiting import patiently
 MAX_BYTES = 400_000
 """Of the whole backlog, which a new connection has to read."""
 _MAX_ROW_BYTES = MAX_BYTES // 8
-_BYTES_A_KEY = 60
+_BYTES_A_KEY, _BYTES_A_POT = 60, 1000
 
 
 @define
@@ -41,17 +41,22 @@ class Backlog:
     def _forget(self) -> None:
         self._pots: dict[str, _Seen] = {}
         self._size: int | None = None
-        self.bytes_seen = 0
+        self._bytes_held = 0
 
     def catch_up(self) -> None:
         """The first read takes the snapshot, and may have to wait for recovery after a crash."""
         [(version,)] = patiently(self._connection, "PRAGMA data_version")
         if version != self._version:  # another connection has written
             self._version, self._size = version, None
-            if self.bytes_seen > 4 * MAX_BYTES:  # most of which is filed by now
-                self._forget()
+        if self._bytes_held > 4 * MAX_BYTES:  # most of which is filed by now
+            self._forget()
 
-    def seen(self, pot: str) -> _Seen:
+    def snapshot(self, pot: str) -> Overlaid:
+        """It holds until the next write."""
+        seen = self._seen(pot)
+        return Overlaid(seen.tables, seen.overlay if seen.rows else None)
+
+    def _seen(self, pot: str) -> _Seen:
         earlier = self._pots.get(pot)
         if earlier and earlier.version == self._version:
             return earlier
@@ -63,12 +68,13 @@ class Backlog:
         for data in rows[len(seen.rows) :]:
             self._take(seen, data, _decoded(pot, data))
         self._pots[pot] = seen
+        self._bytes_held += 0 if earlier else _BYTES_A_POT
         return seen
 
     def _take(self, seen: _Seen, data: bytes, changes: Changes) -> None:
         seen.rows.append(data)
         seen.overlay.add(changes)
-        self.bytes_seen += len(data)
+        self._bytes_held += len(data)
 
     def write(self, pot: str, changes: Changes) -> None:
         execute = self._connection.execute
@@ -77,17 +83,19 @@ class Backlog:
         if changes.clear or _size(changes) > min(_MAX_ROW_BYTES, MAX_BYTES - self._size):
             if self._size:
                 self.file()
-            self.seen(pot).tables.write(changes)
+            self._seen(pot).tables.write(changes)
             return
-        self._take(self.seen(pot), data := _encoded(changes), changes)
+        self._take(self._seen(pot), data := _encoded(changes), changes)
         execute("INSERT INTO backlog (pot, changes) VALUES (?, ?)", (pot, data))
         self._size += len(data)
 
     def file(self) -> None:
-        for (pot,) in self._connection.execute("SELECT DISTINCT pot FROM backlog").fetchall():
-            seen = self.seen(pot)
+        pots = self._connection.execute("SELECT DISTINCT pot FROM backlog").fetchall()
+        for (pot,) in pots:
+            seen = self._seen(pot)
             seen.tables.write(seen.overlay.changes)
-        self._connection.execute("DELETE FROM backlog")
+        if pots:
+            self._connection.execute("DELETE FROM backlog")
         self._forget()
 
 
@@ -100,8 +108,8 @@ class Backlogged(Overlaid):
         self._look()
 
     def _look(self) -> None:
-        seen = self._backlog.seen(self._pot)
-        super().__init__(seen.tables, seen.overlay if seen.rows else None)
+        now = self._backlog.snapshot(self._pot)
+        super().__init__(now.beneath, now.overlay)
 
     def write(self, changes: Changes) -> None:
         self._backlog.write(self._pot, changes)

@@ -7,7 +7,6 @@ commits could then be lost. So idle connections are closed before a fork, and re
 import os
 import sqlite3
 import threading
-import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -55,7 +54,8 @@ class Connection(sqlite3.Connection):
 
 _guard = threading.RLock()
 """Held while any connection is opened, lent, returned or closed, and across a fork."""
-_everyone: "weakref.WeakSet[Connections]" = weakref.WeakSet()
+_everyone: "set[Connections]" = set()
+"""All that may have a connection open, whether or not their store is still wanted."""
 _inherited: dict[Path, list[Connection]] = {}
 """What was in use when this process was forked. To close it would undo the parent's work."""
 
@@ -71,9 +71,9 @@ class Connections:
         self._lent: set[Connection] = set()
         self._turn = threading.Lock()
         self._closed = False
-        # Those of a store that is dropped would otherwise stay open, and out of a fork's sight.
-        weakref.finalize(self, _close_all, self._readers, self._writers).atexit = False
         with _guard:
+            for abandoned in [other for other in list(_everyone) if other._closed]:
+                abandoned._close_idle()
             _everyone.add(self)
             # Closing any descriptor drops the process's locks on a file, hence the guard.
             with suppress(OSError):  # it exists, or SQLite will say what is wrong
@@ -81,9 +81,8 @@ class Connections:
 
     def reader(self) -> AbstractContextManager[Connection]:
         """A read that is alone takes the writer's, since a commit empties every other's cache."""
-        with _guard:
-            if not self._lent and any(writer.total_changes for writer in self._writers):
-                return self._borrowed(self._writers, _WRITER_SETTINGS)
+        if self._writers and not self._lent:
+            return self._borrowed(self._writers, _WRITER_SETTINGS)
         return self._borrowed(self._readers)
 
     @contextmanager
@@ -107,18 +106,12 @@ class Connections:
                     return
             yield None
 
-    @contextmanager
-    def onlooker(self) -> Iterator[Connection]:
+    def onlooker(self) -> AbstractContextManager[Connection]:
         """A connection that changes no byte of the file, whoever's it is."""
         # The last connection to close folds a leftover WAL into the file, unless it is read-only.
         # Where there is no WAL, a read-only one would leave an empty one behind.
         mode = "ro" if os.path.exists(f"{self._file}-wal") else "rw"  # noqa: PTH110 (never raises)
-        spare: list[Connection] = []
-        try:
-            with self._borrowed(spare, mode=mode) as connection:
-                yield connection
-        finally:
-            _close_all(spare)
+        return self._borrowed(None, mode=mode)
 
     def close(self) -> None:
         """Connections that are in use close as they come back."""
@@ -126,13 +119,22 @@ class Connections:
             self._closed = True
             self._close_idle()
 
+    def abandon(self) -> None:
+        """`close`, for a finalizer. That may run under any lock, so it waits for none."""
+        self._closed = True
+        if _guard.acquire(blocking=False):
+            try:
+                self._close_idle()
+            finally:
+                _guard.release()
+
     @contextmanager
     def _borrowed(
-        self, idle: list[Connection], settings: tuple[str, ...] = (), mode: str = "rw"
+        self, idle: list[Connection] | None, settings: tuple[str, ...] = (), mode: str = "rw"
     ) -> Iterator[Connection]:
         with _guard:
             is_new = not idle
-            connection = self._connect(mode) if is_new else idle.pop()
+            connection = idle.pop() if idle else self._connect(mode)
             self._lent.add(connection)
         is_sound = False
         try:
@@ -149,10 +151,12 @@ class Connections:
         finally:
             with _guard:
                 self._lent.remove(connection)
-                if is_sound and not self._closed:
+                if is_sound and idle is not None:
                     idle.append(connection)
                 else:
                     connection.close()
+                if self._closed:
+                    self._close_idle()
 
     def _connect(self, mode: str) -> Connection:
         if self._closed:
@@ -172,24 +176,21 @@ class Connections:
         )
 
     def _close_idle(self) -> None:
-        _close_all(self._readers, self._writers)
-
-
-def _close_all(*pools: list[Connection]) -> None:
-    with _guard:
-        for idle in pools:
+        for idle in (self._readers, self._writers):
             while idle:
                 idle.pop().close()
+        if self._closed and not self._lent:
+            _everyone.discard(self)
 
 
 def _before_fork() -> None:
     _guard.acquire()
-    for connections in _everyone:
+    for connections in list(_everyone):
         connections._close_idle()
 
 
 def _in_child() -> None:
-    for connections in _everyone:
+    for connections in list(_everyone):
         connections._turn = threading.Lock()
         for connection in connections._lent:
             _inherited.setdefault(connections._file, []).append(connection)

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import stat
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -28,6 +29,8 @@ class SqliteStore:
         self.path = path
         self._explain = partial(explain, path)
         self._connections = Connections(path)
+        self._has_written = False
+        weakref.finalize(self, self._connections.abandon).atexit = False
         with explained(self._explain), ExitStack() as on_failure:
             on_failure.callback(self.close)
             self._prepare()
@@ -37,12 +40,13 @@ class SqliteStore:
     def read(self, pot: str) -> Iterator[Snapshot]:
         with explained(self._explain), self._connections.reader() as connection:
             connection.execute("BEGIN")
-            tables = Backlogged(connection.backlog, pot)
-            with guarded(tables, self._explain) as snapshot:
+            connection.backlog.catch_up()
+            with guarded(connection.backlog.snapshot(pot), self._explain) as snapshot:
                 yield snapshot
 
     @contextmanager
     def write(self, pot: str) -> Iterator[Transaction]:
+        self._has_written = True
         with (
             explained(self._explain),
             self._connections.writer() as connection,
@@ -69,7 +73,7 @@ class SqliteStore:
     def close(self) -> None:
         """Leave the next process no backlog to read, unless that would mean a wait."""
         with suppress(StoreError, sqlite3.Error), self._connections.idle_writer() as connection:
-            if connection and connection.backlog.bytes_seen:
+            if connection and self._has_written:
                 connection.execute("BEGIN IMMEDIATE")
                 _file_backlog(connection)
         self._connections.close()

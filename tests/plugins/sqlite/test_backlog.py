@@ -4,12 +4,15 @@ import gc
 import os
 import random
 import sqlite3
+import threading
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
 import pytest
 
 from claimgraph import Changes, Match, Range, StoreError
 from claimgraph_memory.store import MemoryStore
+from claimgraph_sqlite import connections
 from claimgraph_sqlite.store import SqliteStore
 from tests.plugins.sql.helpers import (
     POTS,
@@ -207,3 +210,31 @@ def test_a_store_that_only_reads_files_nothing(path, opened):
     with closing(SqliteStore(path)) as reader:
         assert stored(reader, "key") == b"value"
     assert waiting(path) == 1
+
+
+def test_a_store_that_is_dropped_during_a_fork_leaves_the_child_no_connection(path):
+    stores = [SqliteStore(path)]
+    put(stores[0], key=b"value")
+
+    def holds_nothing():
+        assert path not in [link.resolve() for link in Path("/proc/self/fd").iterdir()]
+
+    with connections._guard:  # as a thread that is about to fork holds it
+        dropping = threading.Thread(target=stores.clear)
+        dropping.start()
+        dropping.join(30)
+        assert not dropping.is_alive()
+    in_children(holds_nothing)
+
+
+def test_closing_files_it_after_a_write_during_a_read(path):
+    with closing(SqliteStore(path)) as store, store.read("p"):
+        put(store, key=b"value")
+    assert waiting(path) == 0
+
+
+def test_a_snapshot_cannot_be_written_through(opened):
+    store = opened()
+    with pytest.raises(AttributeError), store.read("p") as snapshot:
+        snapshot.write(Changes(records={"key": b"ghost"}))
+    assert stored(store, "key") is None
