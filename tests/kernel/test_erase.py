@@ -277,3 +277,21 @@ def test_a_plan_loses_the_key_of_a_claim_in_an_environment(pot):
     write(pot, link(f"service:a USES datastore:{SECRET}", environment="prod"))
     pot.erase(f"datastore:{SECRET}", confirm=True)
     assert SECRET not in contents(pot)
+
+
+def test_a_secret_is_found_in_another_case(pot, store_url):
+    [key] = write(pot, link(USES, description="The key is AKIA9SECRET77TOK")).claim_keys
+    pot.inbox_add(summary="rotate akia9secret77tok")
+    pot.propose(link(USES, valid_from="Akia9Secret77Tok"))
+    pot.erase(key, confirm=True)
+    for spelling in ("akia9secret77tok", "Akia9Secret77Tok"):
+        assert_gone(spelling, pot, store_url)
+
+
+def test_a_whole_text_is_found_in_another_case_and_a_word_of_language_is_not(pot):
+    [key] = write(pot, link(USES, description="IMPORTANT: Pat is on leave")).claim_keys
+    quoting = pot.inbox_add(summary="it said important: pat is ON LEAVE").item
+    plan = pot.propose(link(OWNED, description="an important service"))
+    pot.erase(key, confirm=True)
+    assert pot.inbox_show(quoting.item_id).item.summary == "[erased]"
+    assert pot.commit(plan.plan_id).ok

@@ -115,19 +115,24 @@ class Quotes:
         long = {
             word for text in self.texts for word in _words(text) if len(word) >= _SHORTEST_QUOTE
         }
-        self._words = set(filter(_is_odd, long))
-        self._plain = {word.lower(): word for word in sorted(long - self._words)}
+        self._odd = {word.lower() for word in long if _is_odd(word)}
+        self._plain = {word.lower(): word for word in sorted(long) if not _is_odd(word)}
         self._by_first_word: dict[str, list[str]] = {}
         for text in self.texts:
             if len(text) >= _SHORTEST_QUOTE and (words := _words(text)):
-                self._by_first_word.setdefault(words[0], []).append(text)
+                self._by_first_word.setdefault(words[0].lower(), []).append(text.lower())
 
     def found_in(self, text: str) -> set[str]:
+        """In any case, and as this text spells them."""
         # A secret is often pasted with no space around it: in a URL, in JSON or in Chinese.
         words = {*_words(text), *_TOKEN.findall(text)}
-        starts = words & self._by_first_word.keys()
-        quoted = {whole for word in starts for whole in self._by_first_word[word] if whole in text}
-        return quoted | (words & self._words) | ({text} & self.texts)
+        found = {word for word in words if word.lower() in self._odd and _is_odd(word)}
+        lowered = text.lower()
+        for start in self._by_first_word.keys() & map(str.lower, words):
+            for whole in self._by_first_word[start]:
+                if (at := lowered.find(whole)) >= 0:
+                    found.add(text[at : at + len(whole)] if len(lowered) == len(text) else whole)
+        return found | ({text} & self.texts)
 
     def plain_words_in(self, text: str) -> set[str]:
         """Those that may be a password, and may as well be language."""
