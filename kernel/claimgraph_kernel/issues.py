@@ -97,6 +97,7 @@ class Code(StrEnum):
     FILED_AS_PAST = "filed_as_past", "Warning: a later owner is known, so this one ends there."
     IGNORED_FIELD = "ignored_field", "Warning: this operation has no use for the field."
     MISSING_DESCRIPTION = "missing_description", "Warning: the claim will be hard to find."
+    PLACEHOLDER = "placeholder", "Warning: a key looks like a template's, not filled in."
     MISSING_PROVENANCE = "missing_provenance", "Warning: nothing says where the batch is from."
     MISSING_VERSION = "missing_expected_entity_version", "Warning: no version guards the change."
     NAMESAKE = "similar_entity", "Warning: a new entity is named much as a stored one is."

@@ -71,3 +71,13 @@ def test_a_view_is_listed_with_the_command_that_reads_it(pot):
         scope = " --scope service:NAME" if view.required_any_scope else ""
         command = f"claimgraph graph read --subgraph {view.subgraph} --view {view.view}{scope}"
         assert view.next_read == command
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_key_that_was_not_filled_in_draws_a_warning(pot, kind):
+    proposal = pot.propose(pot.mutation_template(kind).template)
+    assert "placeholder" in {issue.code for issue in proposal.issues}
+
+
+def test_other_angle_brackets_draw_none(pot):
+    assert not pot.propose({"op": "upsert_entity", "subject": "code:List<T>"}).issues
