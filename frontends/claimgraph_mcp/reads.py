@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from claimgraph import Pot, UsageError
-from claimgraph.cases.reading import VIEWS, Event, Hit, Item, SearchResult, ViewResult
+from claimgraph.cases.reading import Event, Hit, Item, SearchResult, ViewResult
 from claimgraph.results import (
     ClaimPayload,
     History,
@@ -61,12 +61,6 @@ def read(seat: Seat, arguments: dict[str, Any]) -> Fields:
         about = shown(found, "context_truncated", quality=fields(issues=issues))
         return Fields({name: list(map(show, page)), **about})
 
-    # A view's name is enough to tell its subgraph.
-    subgraphs = {form: name.split(".")[0] for name in VIEWS for form in (name, name.split(".")[1])}
-    if "subgraph" not in arguments:
-        if arguments["view"] not in subgraphs:
-            raise UsageError(f"view: use one of {', '.join(VIEWS)}")
-        arguments = arguments | {"subgraph": subgraphs[arguments["view"]]}
     return read_page(partial(seat.perform, Pot.read), arguments, 12, rows, present)
 
 

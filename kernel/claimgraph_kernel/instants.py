@@ -51,6 +51,8 @@ def parse_instant(text: str) -> Instant:
 def instant_argument(name: str, moment: Moment | None) -> Instant | None:
     if moment is None:
         return None
+    if not isinstance(moment, str | date):
+        raise UsageError(f"{name}: expected text or a datetime, found {type(moment).__name__}")
     try:
         return parse_instant(moment.isoformat() if isinstance(moment, date) else moment.strip())
     except ValueError as cause:

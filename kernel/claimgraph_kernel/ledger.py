@@ -4,15 +4,14 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import timedelta
 from typing import TypeAlias, TypeVar
 
-import attrs
 from attrs import Factory, define, evolve
 
+from claimgraph_kernel.arguments import check_arguments
 from claimgraph_kernel.codec import decode
 from claimgraph_kernel.context import Context, Role
 from claimgraph_kernel.errors import NotPermittedError, OntologyError, StoreError, UsageError
 from claimgraph_kernel.instants import DAWN, Instant, later_by
 from claimgraph_kernel.issues import unknown
-from claimgraph_kernel.jsonvalues import text_fault
 from claimgraph_kernel.ontology import extension
 from claimgraph_kernel.ontology.model import Ontology
 from claimgraph_kernel.storage.changes import Changes
@@ -85,7 +84,7 @@ def run(
 ) -> Reading[tuple[Changes, Result]]:
     if context.pot != DIRECTORY and not context.principal.sees(context.pot):
         raise NotPermittedError(f"{context.principal.name} has no role in that pot")
-    _refuse_unstorable_text(request)
+    check_arguments(request)
     found = yield from get([HEAD, extension.RECORD])
     head = decode(found[HEAD], Head) if HEAD in found else Head(FORMAT_VERSION)
     if head.format > FORMAT_VERSION:
@@ -110,14 +109,6 @@ def _ontology(base: Ontology, document: bytes | None) -> Ontology:
         return extension.extended(base, document)
     except (OntologyError, ValueError) as cause:
         raise StoreError(f"the pot's ontology cannot be read: {cause}", "store_damaged") from cause
-
-
-def _refuse_unstorable_text(request: object) -> None:
-    cls = type(request)
-    for field in attrs.fields(cls) if attrs.has(cls) else ():
-        value = getattr(request, field.name)
-        if isinstance(value, str) and (fault := text_fault(value)):
-            raise UsageError(f"{field.name}: {fault}")
 
 
 def bounded(name: str, value: int, most: int = MAX_LIMIT) -> int:

@@ -189,7 +189,7 @@ class Connection:
         from claimgraph_kernel.erasure.reset import reset_pot
 
         pot = self.pot(ref)
-        if not confirm:
+        if confirm is not True:
             raise UsageError(
                 f"a reset removes all that pot {pot.id!r} holds, for good; confirm it to go ahead",
                 "destructive_confirmation_required",

@@ -36,10 +36,16 @@ def reading_from(name: str) -> Iterator[None]:
         raise UsageError(f"cannot read {name}: {why}") from cause
 
 
+def binary(stream: BinaryIO) -> BinaryIO:
+    if isinstance(stream, io.TextIOBase):
+        raise UsageError(f"{name_of(stream, 'the stream')} is open as text; open it as binary")
+    return stream
+
+
 def opened(source: Source) -> AbstractContextManager[BinaryIO]:
     """A stream that was given open stays open."""
     if not isinstance(source, str | os.PathLike):
-        return nullcontext(source)
+        return nullcontext(binary(source))
     with reading_from(name_of(source)):
         return Path(source).open("rb")
 

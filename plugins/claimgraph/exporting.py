@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from claimgraph.documents import Source, name_of
+from claimgraph.documents import Source, binary, name_of
 from claimgraph.streams import Progress, streamed
 from claimgraph.usecase import Cases
 from claimgraph_kernel.custody import exporting
@@ -40,7 +40,7 @@ def export(
 @contextmanager
 def writing_to(destination: Source, overwrite: bool) -> Iterator[BinaryIO]:
     try:
-        with _opened(destination, overwrite) as out:
+        with _opened(destination, overwrite is True) as out:
             yield out
             out.flush()
     except (OSError, ValueError) as cause:
@@ -51,7 +51,7 @@ def writing_to(destination: Source, overwrite: bool) -> Iterator[BinaryIO]:
 @contextmanager
 def _opened(destination: Source, overwrite: bool) -> Iterator[BinaryIO]:
     if not isinstance(destination, str | os.PathLike):
-        yield destination
+        yield binary(destination)
         return
     if Path(destination).exists() and not Path(destination).is_file():  # a pipe or a device
         with Path(destination).open("wb") as stream:

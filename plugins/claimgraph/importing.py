@@ -20,7 +20,7 @@ from claimgraph_kernel.custody import exporting, importing, potpie
 from claimgraph_kernel.custody.importing import DamagedError, ExportReader
 from claimgraph_kernel.custody.potpie_rows import ClaimRow, LabelRow, Row
 from claimgraph_kernel.custody.results import Imported, Unmapped
-from claimgraph_kernel.errors import StoreError
+from claimgraph_kernel.errors import StoreError, UsageError
 from claimgraph_kernel.ledger import Request, Result, Transition
 
 MAX_UNMAPPED = 1000
@@ -38,6 +38,8 @@ def import_from(pot: Cases, source: Source, *, progress: Progress | None = None)
         stream = stack.enter_context(opened(source))
         report = reporter(stream, progress)
         scanner = stack.enter_context(scanning(stream))
+        if not scanner.peek():
+            raise UsageError(f"{scanner.name} is empty: there is no export in it")
         names = _members(scanner)
         first = next(names, None)
         if first not in (*_OURS, *_POTPIES):

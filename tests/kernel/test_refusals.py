@@ -1,6 +1,7 @@
 """Refusals that only a large input, a damaged pot or a long history brings about."""
 
 import json
+from io import BytesIO, StringIO
 from string import ascii_uppercase
 from types import MappingProxyType
 
@@ -163,3 +164,41 @@ def test_a_key_with_no_stated_type_has_that_of_its_prefix_whatever_else_is_decla
     types = {letter: {"subgraph": "admin"} for letter in ascii_uppercase}
     assert pot.apply_ontology({"entity_types": types}).ok
     assert errors(pot.propose(link(AB))) == []
+
+
+@pytest.mark.parametrize("almost", ["no", 1, None])
+def test_only_true_confirms(store, pot, tmp_path, almost):
+    write(pot, upsert("service:a"))
+    (notes := tmp_path / "notes").write_text("mine")
+    with pytest.raises(UsageError, match="confirm: expected True or False"):
+        pot.erase("service:a", confirm=almost)
+    with pytest.raises(UsageError, match="confirm it"):
+        store.reset_pot(pot.id, confirm=almost)
+    with pytest.raises(UsageError, match="is not an export"):
+        pot.export(notes, overwrite=almost)
+    assert pot.neighborhood("service:a").entity
+    assert notes.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda pot: pot.why(None), "key: expected text, found NoneType"),
+        (lambda pot: pot.search_entities(3), "query: expected text, found int"),
+        (lambda pot: pot.to_networkx(as_of=5), "as_of: expected text or a datetime"),
+        (lambda pot: pot.export(StringIO()), "open it as binary"),
+        (lambda pot: pot.import_from(StringIO("{}")), "open it as binary"),
+        (lambda pot: pot.bulk_apply(StringIO("{}")), "open it as binary"),
+        (lambda pot: pot.import_from(BytesIO()), "is empty"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(pot, call, message):
+    with pytest.raises(UsageError, match=message):
+        call(pot)
+
+
+@pytest.mark.parametrize("view", ["timeline", "recent_changes.timeline"])
+def test_a_view_needs_no_subgraph_but_must_fit_one_that_is_given(pot, view):
+    assert pot.read(view=view).subgraph == "recent_changes"
+    with pytest.raises(UsageError, match="unknown view"):
+        pot.read(subgraph="debugging", view=view)

@@ -35,7 +35,7 @@ def revert(ledger: Ledger, request: Revert) -> Reading[Proposal]:
     entry = yield from journal.entry_of_mutation(request.mutation_id.strip())
     if entry is None or entry.kind != "commit":
         message = f"pot {ledger.context.pot!r} has no commit {request.mutation_id[:80]!r}"
-        raise UsageError(message, "not_found")
+        raise UsageError(f"{message}; give the mutation id that history shows", "not_found")
     index = FactIndex()
     effects = yield from journal.effects_of(index, (yield from index.surviving(entry.numbers)))
     reason = f"reverts {entry.mutation_id}" + (f": {request.reason}" if request.reason else "")

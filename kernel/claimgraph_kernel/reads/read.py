@@ -49,8 +49,9 @@ _GROUPED_BY = {"auto": "entity", "activity": "entity", "none": "claim", "source_
 
 @frozen(kw_only=True)
 class ReadView:
-    subgraph: str
+    subgraph: str | None = None
     view: str
+    """Such as `timeline`, or with its subgraph, `recent_changes.timeline`."""
     scope: Mapping[str, str] = Factory(dict)
     """Such as `{"service": "till", "path": "src/pay"}`."""
     query: str | None = None
@@ -143,8 +144,11 @@ def read_view(ledger: Ledger, request: ReadView) -> Reading[ViewResult]:
 
 
 def _view_of(request: ReadView) -> View:
-    subgraph, name = request.subgraph.strip(), request.view.strip()
-    return VIEWS[chosen("view", f"{subgraph}.{name.removeprefix(f'{subgraph}.')}", VIEWS)]
+    name = request.view.strip()
+    if subgraph := (request.subgraph or "").strip():
+        name = f"{subgraph}.{name.removeprefix(f'{subgraph}.')}"
+    name = next((full for full in VIEWS if full.partition(".")[2] == name), name)
+    return VIEWS[chosen("view", name, VIEWS)]
 
 
 def _unsupported(

@@ -257,7 +257,11 @@ def _redacted(item: Item, redact: Callable[[str], str]) -> Item:
 
 def _name(ledger: Ledger, field: str, given: str | None) -> str:
     principal = ledger.context.principal
-    return principal.name if principal.authenticated else required(field, given, "name who acts")
+    return (
+        principal.name
+        if principal.authenticated
+        else required(field, given, "give the name of whoever does this")
+    )
 
 
 def _shown(ledger: Ledger, item: Item) -> InboxItem:

@@ -23,7 +23,7 @@ _ONLY_RECORDED = {
 
 
 @click.command(cls=GraphCommand, epilog=f"\b\nThe views, as SUBGRAPH.VIEW:\n{_VIEW_LIST}")
-@click.option("--subgraph", metavar="NAME", help="Not needed if --view is a full name.")
+@click.option("--subgraph", metavar="NAME", help="The view's subgraph. It may be left out.")
 @click.option("--view", metavar="NAME", required=True, help="One of those below.")
 @click.option("--query", metavar="TEXT", help="Only what holds these words.")
 @click.option(
@@ -63,14 +63,11 @@ _ONLY_RECORDED = {
 )
 @click.option("--as-of", metavar="TIME", help="What was true then.")
 @click.option("--known-at", metavar="TIME|SNAPSHOT", help="What the pot held then.")
-def read(
-    session: Session, subgraph: str | None, repo: str | None, form: str, **request: Any
-) -> Reply[Any]:
+def read(session: Session, repo: str | None, form: str, **request: Any) -> Reply[Any]:
     """Read a view: past bugs, decisions, owners, the timeline and more."""
     if repo:
         request["scope"]["repo"] = repo
-    subgraph = subgraph or request["view"].partition(".")[0]
-    found = session.pot().read(subgraph=subgraph, raw=form == "raw", **request)
+    found = session.pot().read(raw=form == "raw", **request)
     result = unstructure(found)
     result["quality"]["backend"] = result["freshness"]["backend"] = session.backend
     if found.read_shape == "events":

@@ -36,8 +36,9 @@ def search_entities(
 
     A filter on claims keeps the entities that have such a live claim.
     """
-    if not (text := " ".join(filter(None, (*words, query)))):
+    if not words and query is None:
         raise UsageError("give the words to search for")
+    text = " ".join(filter(None, (*words, query)))
     found = session.pot().search_entities(text, **filters)
     partial = ["nothing holds every word of the query, so these hold only some"] * found.partial
     return Reply(found, _show, warnings=partial)

@@ -41,7 +41,9 @@ def status(session: Session) -> Reply[dict[str, Any]]:
 def _show(screen: Screen, found: GraphStatus, name: str, profile: str) -> None:
     pot, counts = found.pot, found.backend.counts
     archived = ", archived" if pot.archived else ""
-    screen.line(f"Pot {name} ({profile}{archived}): ", coloured(found.health_status))
+    has_only_entities = found.health_status == "empty" and counts.entities
+    health = "no claims yet" if has_only_entities else coloured(found.health_status)
+    screen.line(f"Pot {name} ({profile}{archived}): ", health)
     plans = ", ".join(f"{number:,} {state}" for state, number in pot.open_plans.items() if number)
     screen.details(
         [
