@@ -71,6 +71,7 @@ class Connections:
         self._lent: set[Connection] = set()
         self._turn = threading.Lock()
         self._closed = False
+        self.has_written = False
         with _guard:
             for abandoned in [other for other in list(_everyone) if other._closed]:
                 abandoned._close_idle()
@@ -81,7 +82,7 @@ class Connections:
 
     def reader(self) -> AbstractContextManager[Connection]:
         """A read that is alone takes the writer's, since a commit empties every other's cache."""
-        if self._writers and not self._lent:
+        if self.has_written and self._writers and not self._lent:
             return self._borrowed(self._writers, _WRITER_SETTINGS)
         return self._borrowed(self._readers)
 

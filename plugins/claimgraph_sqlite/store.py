@@ -29,7 +29,6 @@ class SqliteStore:
         self.path = path
         self._explain = partial(explain, path)
         self._connections = Connections(path)
-        self._has_written = False
         weakref.finalize(self, self._connections.abandon).atexit = False
         with explained(self._explain), ExitStack() as on_failure:
             on_failure.callback(self.close)
@@ -46,7 +45,7 @@ class SqliteStore:
 
     @contextmanager
     def write(self, pot: str) -> Iterator[Transaction]:
-        self._has_written = True
+        self._connections.has_written = True
         with (
             explained(self._explain),
             self._connections.writer() as connection,
@@ -73,7 +72,7 @@ class SqliteStore:
     def close(self) -> None:
         """Leave the next process no backlog to read, unless that would mean a wait."""
         with suppress(StoreError, sqlite3.Error), self._connections.idle_writer() as connection:
-            if connection and self._has_written:
+            if connection and self._connections.has_written:
                 connection.execute("BEGIN IMMEDIATE")
                 _file_backlog(connection)
         self._connections.close()
