@@ -52,7 +52,10 @@ def _merge_again(draft: Draft, place: Place, loser: Entity, into: str) -> None:
         return [c for name in singletons for _, c in holders(draft.graph, loser.key, name, DAWN)]
 
     before = held()
-    check_merge(draft, place, loser, into)
+    try:
+        check_merge(draft, place, loser, into)
+    except RefusedError as refusal:
+        raise _built_upon(f"the merge cannot be made again: {refusal.message}") from None
     after = held()
     for claim in before:
         if claim not in after:
