@@ -1,6 +1,7 @@
 """The write door. Every change to a graph is decided here, and told as effects."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -8,6 +9,7 @@ from claimgraph_kernel.door import layering, loading
 from claimgraph_kernel.door.batch import (
     BaseStep,
     Batch,
+    CheckParted,
     Delete,
     Invalidate,
     LoadClaim,
@@ -24,7 +26,7 @@ from claimgraph_kernel.door.draft import Draft, RefusedError
 from claimgraph_kernel.door.edges import upsert_edge
 from claimgraph_kernel.door.endings import invalidate
 from claimgraph_kernel.door.entities import upsert_entity
-from claimgraph_kernel.door.restoring import restore_claim, restore_entity
+from claimgraph_kernel.door.restoring import check_parted, restore_claim, restore_entity
 from claimgraph_kernel.graph.effective import EffectiveGraph
 from claimgraph_kernel.graph.effects import Effect, effect_of
 from claimgraph_kernel.graph.records import Claim, Entity, Fact
@@ -70,6 +72,7 @@ _VERBS: Mapping[type, Callable[[Draft, Any], None]] = {
     Invalidate: invalidate,
     RestoreEntity: restore_entity,
     RestoreClaim: restore_claim,
+    CheckParted: check_parted,
     LoadEntity: layering.load_entity,
     LoadClaim: layering.load_claim,
     UnloadEntity: layering.unload_entity,
@@ -88,7 +91,7 @@ def apply(ledger: Ledger, batch: Batch) -> Reading[Outcome]:
 
     errors: dict[Place, Issue] = {}
     deleted: list[Fact] = []
-    for step in batch:
+    for step in chain(batch, draft.last_steps):
         if errors and step.place in errors:
             continue
         if draft.has_merged:
@@ -116,12 +119,18 @@ def _net_writes(draft: Draft) -> Iterator[Write]:
         else:
             stored, after = graph.index[name] if name >= 0 else None, graph.claim(name)
         assert after is not None
-        effect = effect_of(
-            stored.record if stored else None, after, op_index, name in draft.revived
-        )
+        # A later step may have taken back the time that an earlier one revived.
+        revives = name in draft.revived and _gains_time(stored, after)
+        effect = effect_of(stored.record if stored else None, after, op_index, revives)
         if effect.changes or effect.action != "update" or draft.in_base:
             was_stored = stored is not None or name in draft.carried
             shortened = name in draft.shortened or (
                 effect.action == "end" and isinstance(after, Entity)
             )
             yield Write(effect, stored, was_stored and name in draft.outranked, shortened)
+
+
+def _gains_time(stored: Fact | None, after: Entity | Claim) -> bool:
+    return (
+        not (stored and stored.claim and isinstance(after, Claim)) or after.end > stored.claim.end
+    )

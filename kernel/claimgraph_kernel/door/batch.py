@@ -111,6 +111,14 @@ class RestoreClaim:
 
 
 @transient
+class CheckParted:
+    """The door adds this to the end of a batch that undoes a merge."""
+
+    place: Place
+    key: str
+
+
+@transient
 class Delete:
     place: Place
     key: str
@@ -148,7 +156,8 @@ class UnloadClaim:
 
 
 BaseStep = LoadEntity | LoadClaim | UnloadEntity | UnloadClaim
-Step = UpsertEntity | UpsertEdge | Invalidate | Delete | RestoreEntity | RestoreClaim | BaseStep
+RevertStep = RestoreEntity | RestoreClaim | CheckParted
+Step = UpsertEntity | UpsertEdge | Invalidate | Delete | RevertStep | BaseStep
 Batch = tuple[Step, ...]
 """Steps take effect in this order."""
 

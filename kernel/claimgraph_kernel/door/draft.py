@@ -2,6 +2,7 @@
 
 from attrs import Factory, define, evolve
 
+from claimgraph_kernel.door.batch import Step
 from claimgraph_kernel.graph.effective import EffectiveGraph
 from claimgraph_kernel.graph.records import Claim, Entity, InBase
 from claimgraph_kernel.instants import DAWN, Instant
@@ -37,6 +38,8 @@ class Draft:
     outranked: set[int] = Factory(set)
     """Intervals that were displaced by a claim of weaker truth."""
     warnings: list[Issue] = Factory(list)
+    last_steps: list[Step] = Factory(list)
+    """Checks that must wait until the whole batch is applied."""
     has_merged: bool = False
     """Whether this batch has changed a redirect."""
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from claimgraph_kernel.door.batch import (
+    CheckParted,
     Invalidate,
     LoadClaim,
     LoadEntity,
@@ -64,11 +65,10 @@ def load_claims(draft: Draft, steps: Sequence[Step]) -> Reading[None]:
         for relation in relations_of(graph, step)
     )
     yield from _load(draft, (wanted for step in steps for wanted in _wanted(draft, step)))
-    if restored := [step for step in steps if isinstance(step, RestoreEntity)]:
-        yield from graph.load_children(step.now.key for step in restored)
-        held = [
-            claim for step in restored if _unmerges(step) for claim in held_by(draft, step.now.key)
-        ]
+    if restored := [step.now.key for step in steps if isinstance(step, RestoreEntity)]:
+        yield from graph.load_children(restored)
+    if parted := _parted_by(steps):
+        held = [claim for key in parted for claim in held_by(draft, key)]
         yield from graph.load_entities(claim.subject for claim in held)
         yield from _load(
             draft, (w for c in held for w in _for_holders(draft, c.subject, c.predicate, DAWN))
@@ -80,6 +80,11 @@ def _load(draft: Draft, wanted: Wanted) -> Reading[None]:
     # Whether two holders differ depends on the redirects of their objects.
     singletons = draft.ontology.singletons
     yield from draft.graph.load_entities(c.object for c in loaded if c.predicate in singletons)
+
+
+def _parted_by(steps: Sequence[Step]) -> list[str]:
+    foreseen = (s.now.key for s in steps if isinstance(s, RestoreEntity) and _unmerges(s))
+    return [*foreseen, *(step.key for step in steps if isinstance(step, CheckParted))]
 
 
 def _unmerges(step: RestoreEntity) -> bool:
@@ -117,6 +122,8 @@ def _wanted(draft: Draft, step: Step) -> Wanted:
         case LoadClaim(claim=claim) | UnloadClaim(claim=claim):
             yield OfClaim(claim.subject, claim.predicate, claim.suffix), DAWN
             yield from _for_holders(draft, claim.subject, claim.predicate, DAWN)
+        case CheckParted():
+            yield from ((Touching(name), DAWN) for name in graph.names(step.key))
         case UnloadEntity():
             yield Touching(step.key), draft.now
         case RestoreEntity(now=entity, earlier=earlier):

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from claimgraph_kernel.door.batch import RestoreClaim, RestoreEntity
+from claimgraph_kernel.door.batch import CheckParted, RestoreClaim, RestoreEntity
 from claimgraph_kernel.door.draft import Draft, RefusedError
 from claimgraph_kernel.door.entities import check_merge
 from claimgraph_kernel.door.layering import overlay_of
@@ -38,10 +38,12 @@ def restore_entity(draft: Draft, step: RestoreEntity) -> None:
         if restored.merged_into:
             _merge_again(draft, step.place, current, restored.merged_into)
         draft.has_merged = True
-    restored = evolve(restored, version=current.version + 1, evidence=(), reason=step.reason)
+    stored = draft.graph.stored_entity(current.key)
+    version = (stored.entity if stored and stored.entity else current).version + 1
+    restored = evolve(restored, version=version, evidence=(), reason=step.reason)
     draft.write_entity(restored, step.place)
     if current.merged_into and not restored.merged_into:
-        _check_parted(draft, restored.key)
+        draft.last_steps.append(CheckParted(step.place, restored.key))
 
 
 def _merge_again(draft: Draft, place: Place, loser: Entity, into: str) -> None:
@@ -69,9 +71,9 @@ def held_by(draft: Draft, key: str) -> list[Claim]:
     return [claim for claim in touching if claim.predicate in singletons and claim.object in names]
 
 
-def _check_parted(draft: Draft, key: str) -> None:
+def check_parted(draft: Draft, step: CheckParted) -> None:
     """Two holders may have stood together only because a merge had made them one."""
-    graph = draft.graph
+    graph, key = draft.graph, step.key
     for claim in held_by(draft, key):
         subject = graph.resolve(claim.subject)
         for _, held in holders(graph, subject, claim.predicate, claim.valid_from):

@@ -87,5 +87,7 @@ def _carve(draft: Draft, place: Place, number: int, by: Claim, resumes: bool) ->
     draft.write_claim(evolve(held, valid_until=cut, ending=ending), place, number, displaces=True)
     if resumes and by.end < held.end:
         rest = draft.write_claim(evolve(held, valid_from=by.end), place)
+        if number in draft.revived:
+            draft.revived.add(rest)
         if by.end < stored_until:
             draft.carried[rest] = stored_until

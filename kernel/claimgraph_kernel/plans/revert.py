@@ -20,7 +20,7 @@ from claimgraph_kernel.plans.propose import hold, lifetime
 from claimgraph_kernel.plans.results import Proposal
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import Reading
-from claimgraph_kernel.vocabulary import Risk
+from claimgraph_kernel.vocabulary import MERGED_INTO, Risk
 
 
 @frozen
@@ -65,9 +65,14 @@ def _inverse(effects: Iterable[Effect], reason: str) -> Iterable[RestoreEntity |
     for effect in effects:
         place, before, after = Place(0, effect.key), effect.before, effect.after
         if isinstance(after, Entity):
-            yield RestoreEntity(
-                place, after, before if isinstance(before, Entity) else None, reason
-            )
+            earlier = before if isinstance(before, Entity) else None
+            if after.withdrawn and earlier and earlier.merged_into:
+                # It must be back before its claims are, and be merged only after them.
+                own = {k: v for k, v in earlier.properties.items() if k != MERGED_INTO}
+                unmerged = evolve(earlier, properties=own)
+                yield RestoreEntity(place, after, unmerged, reason)
+                after = unmerged
+            yield RestoreEntity(place, after, earlier, reason)
         elif isinstance(before, Claim):
             yield RestoreClaim(place, after, before)
         elif after.valid_from != after.end:
