@@ -1,7 +1,6 @@
 """The write door. Every change to a graph is decided here, and told as effects."""
 
-from collections.abc import Callable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -9,13 +8,14 @@ from claimgraph_kernel.door import layering, loading
 from claimgraph_kernel.door.batch import (
     BaseStep,
     Batch,
-    CheckParted,
+    CheckSole,
     Delete,
     Invalidate,
     LoadClaim,
     LoadEntity,
     RestoreClaim,
     RestoreEntity,
+    Step,
     UnloadClaim,
     UnloadEntity,
     UpsertEdge,
@@ -26,7 +26,7 @@ from claimgraph_kernel.door.draft import Draft, RefusedError
 from claimgraph_kernel.door.edges import upsert_edge
 from claimgraph_kernel.door.endings import invalidate
 from claimgraph_kernel.door.entities import upsert_entity
-from claimgraph_kernel.door.restoring import check_parted, restore_claim, restore_entity
+from claimgraph_kernel.door.restoring import check_sole, restore_claim, restore_entity
 from claimgraph_kernel.graph.effective import EffectiveGraph
 from claimgraph_kernel.graph.effects import Effect, effect_of
 from claimgraph_kernel.graph.records import Claim, Entity, Fact
@@ -72,7 +72,7 @@ _VERBS: Mapping[type, Callable[[Draft, Any], None]] = {
     Invalidate: invalidate,
     RestoreEntity: restore_entity,
     RestoreClaim: restore_claim,
-    CheckParted: check_parted,
+    CheckSole: check_sole,
     LoadEntity: layering.load_entity,
     LoadClaim: layering.load_claim,
     UnloadEntity: layering.unload_entity,
@@ -86,12 +86,21 @@ def apply(ledger: Ledger, batch: Batch) -> Reading[Outcome]:
         yield from graph.load_whole(ledger.head.facts)
     draft = Draft(graph, ledger.context.pot, ledger.now, ledger.ontology)
     draft.in_base = bool(batch) and isinstance(batch[0], BaseStep)
-    yield from graph.load_entities(loading.entity_keys(batch))
-    yield from loading.load_claims(draft, batch)
-
     errors: dict[Place, Issue] = {}
+    deleted = yield from _take(draft, batch, errors)
+    if draft.last_steps:
+        yield from _take(draft, draft.last_steps, errors)
+    claim_keys = {index: tuple(keys) for index, keys in draft.asserted.items()}
+    issues = (*errors.values(), *draft.warnings)
+    return Outcome(tuple(_net_writes(draft)), issues, claim_keys, tuple(deleted), graph)
+
+
+def _take(draft: Draft, steps: Sequence[Step], errors: dict[Place, Issue]) -> Reading[list[Fact]]:
+    """Apply steps in order, noting the first refusal at each place. Gives what they delete."""
+    yield from draft.graph.load_entities(loading.entity_keys(steps))
+    yield from loading.load_claims(draft, steps)
     deleted: list[Fact] = []
-    for step in chain(batch, draft.last_steps):
+    for step in steps:
         if errors and step.place in errors:
             continue
         if draft.has_merged:
@@ -99,14 +108,12 @@ def apply(ledger: Ledger, batch: Batch) -> Reading[Outcome]:
             yield from loading.load_claims(draft, [step])
         try:
             if isinstance(step, Delete):
-                deleted += yield from delete(graph, step)
+                deleted += yield from delete(draft.graph, step)
             else:
                 _VERBS[type(step)](draft, step)
         except RefusedError as refusal:
             errors[step.place] = step.place.error(refusal.code, refusal.field, refusal.message)
-    claim_keys = {index: tuple(keys) for index, keys in draft.asserted.items()}
-    issues = (*errors.values(), *draft.warnings)
-    return Outcome(tuple(_net_writes(draft)), issues, claim_keys, tuple(deleted), graph)
+    return deleted
 
 
 def _net_writes(draft: Draft) -> Iterator[Write]:
@@ -120,7 +127,9 @@ def _net_writes(draft: Draft) -> Iterator[Write]:
             stored, after = graph.index[name] if name >= 0 else None, graph.claim(name)
         assert after is not None
         # A later step may have taken back the time that an earlier one revived.
-        revives = name in draft.revived and _gains_time(stored, after)
+        revives = name in draft.revived and (
+            stored is None or _end_of(after) > _end_of(stored.record)
+        )
         effect = effect_of(stored.record if stored else None, after, op_index, revives)
         if effect.changes or effect.action != "update" or draft.in_base:
             was_stored = stored is not None or name in draft.carried
@@ -130,7 +139,5 @@ def _net_writes(draft: Draft) -> Iterator[Write]:
             yield Write(effect, stored, was_stored and name in draft.outranked, shortened)
 
 
-def _gains_time(stored: Fact | None, after: Entity | Claim) -> bool:
-    return (
-        not (stored and stored.claim and isinstance(after, Claim)) or after.end > stored.claim.end
-    )
+def _end_of(record: Entity | Claim) -> str:
+    return record.end if isinstance(record, Claim) else ""

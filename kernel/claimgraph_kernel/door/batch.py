@@ -111,11 +111,13 @@ class RestoreClaim:
 
 
 @transient
-class CheckParted:
-    """The door adds this to the end of a batch that undoes a merge."""
+class CheckSole:
+    """That a singleton interval has no rival. The door adds these to the end of a revert."""
 
     place: Place
-    key: str
+    number: int
+    claim: Claim
+    """As it was when the check was called for, and from the time that matters."""
 
 
 @transient
@@ -156,7 +158,7 @@ class UnloadClaim:
 
 
 BaseStep = LoadEntity | LoadClaim | UnloadEntity | UnloadClaim
-RevertStep = RestoreEntity | RestoreClaim | CheckParted
+RevertStep = RestoreEntity | RestoreClaim | CheckSole
 Step = UpsertEntity | UpsertEdge | Invalidate | Delete | RevertStep | BaseStep
 Batch = tuple[Step, ...]
 """Steps take effect in this order."""

@@ -9,7 +9,7 @@ from claimgraph_kernel.door.batch import UpsertEntity
 from claimgraph_kernel.door.draft import Draft, RefusedError
 from claimgraph_kernel.door.singletons import settle_merge
 from claimgraph_kernel.graph.records import Entity
-from claimgraph_kernel.issues import Code, Place
+from claimgraph_kernel.issues import Code
 from claimgraph_kernel.jsonvalues import same
 from claimgraph_kernel.vocabulary import MERGED_INTO, STATE, UNKNOWN_STATE
 
@@ -38,7 +38,9 @@ def upsert_entity(draft: Draft, step: UpsertEntity) -> None:
     else:
         _check_state(draft, step, current)
         if step.merge_into:
-            properties[MERGED_INTO] = check_merge(draft, step.place, current, step.merge_into)
+            properties[MERGED_INTO] = winner = check_merge(draft, current, step.merge_into)
+            settle_merge(draft, step.place, current.key, winner)
+            draft.has_merged = True
         if same(properties, current.properties):
             return
         entity = evolve(
@@ -91,8 +93,8 @@ def _check_state(draft: Draft, step: UpsertEntity, current: Entity) -> None:
         raise RefusedError(Code.STATE_MISMATCH, "from_state", message)
 
 
-def check_merge(draft: Draft, place: Place, loser: Entity, into: str) -> str:
-    """Check a merge and settle its owners. Gives the key to redirect to."""
+def check_merge(draft: Draft, loser: Entity, into: str) -> str:
+    """Gives the key to redirect to."""
     graph = draft.graph
     if graph.redirects_to(into, loser.key):
         raise RefusedError(Code.MERGE_CYCLE, "object", f"{into} already redirects to {loser.key}")
@@ -105,6 +107,4 @@ def check_merge(draft: Draft, place: Place, loser: Entity, into: str) -> str:
     if winner.type != loser.type:
         message = f"{loser.key} is a {loser.type}, and {winner.key} is a {winner.type}"
         raise RefusedError(Code.MERGE_TYPE_MISMATCH, "object", message)
-    settle_merge(draft, place, loser.key, winner.key)
-    draft.has_merged = True
     return winner.key

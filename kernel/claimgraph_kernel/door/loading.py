@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from claimgraph_kernel.door.batch import (
-    CheckParted,
+    CheckSole,
     Invalidate,
     LoadClaim,
     LoadEntity,
@@ -19,7 +19,6 @@ from claimgraph_kernel.door.batch import (
 from claimgraph_kernel.door.draft import Draft
 from claimgraph_kernel.door.edges import landing, relations_of
 from claimgraph_kernel.door.endings import targets
-from claimgraph_kernel.door.restoring import held_by
 from claimgraph_kernel.graph.effective import OfClaim, OfPredicate, Selector, Touching
 from claimgraph_kernel.instants import DAWN, Instant
 from claimgraph_kernel.storage.needs import Reading
@@ -47,7 +46,7 @@ def _keys(step: Step) -> tuple[str | None, ...]:
             return (step.entity.key,)
         case UnloadEntity():
             return (step.key,)
-        case LoadClaim() | UnloadClaim():
+        case LoadClaim() | UnloadClaim() | CheckSole():
             return step.claim.subject, step.claim.object
     return ()
 
@@ -67,12 +66,6 @@ def load_claims(draft: Draft, steps: Sequence[Step]) -> Reading[None]:
     yield from _load(draft, (wanted for step in steps for wanted in _wanted(draft, step)))
     if restored := [step.now.key for step in steps if isinstance(step, RestoreEntity)]:
         yield from graph.load_children(restored)
-    if parted := _parted_by(steps):
-        held = [claim for key in parted for claim in held_by(draft, key)]
-        yield from graph.load_entities(claim.subject for claim in held)
-        yield from _load(
-            draft, (w for c in held for w in _for_holders(draft, c.subject, c.predicate, DAWN))
-        )
 
 
 def _load(draft: Draft, wanted: Wanted) -> Reading[None]:
@@ -80,11 +73,6 @@ def _load(draft: Draft, wanted: Wanted) -> Reading[None]:
     # Whether two holders differ depends on the redirects of their objects.
     singletons = draft.ontology.singletons
     yield from draft.graph.load_entities(c.object for c in loaded if c.predicate in singletons)
-
-
-def _parted_by(steps: Sequence[Step]) -> list[str]:
-    foreseen = (s.now.key for s in steps if isinstance(s, RestoreEntity) and _unmerges(s))
-    return [*foreseen, *(step.key for step in steps if isinstance(step, CheckParted))]
 
 
 def _unmerges(step: RestoreEntity) -> bool:
@@ -118,12 +106,11 @@ def _wanted(draft: Draft, step: Step) -> Wanted:
             yield from ((selector, step.at or draft.now) for selector in targets(graph, step))
         case RestoreClaim(now=claim):
             yield OfClaim(claim.subject, claim.predicate, claim.suffix), claim.end
-            yield from _for_holders(draft, claim.subject, claim.predicate, claim.end)
         case LoadClaim(claim=claim) | UnloadClaim(claim=claim):
             yield OfClaim(claim.subject, claim.predicate, claim.suffix), DAWN
             yield from _for_holders(draft, claim.subject, claim.predicate, DAWN)
-        case CheckParted():
-            yield from ((Touching(name), DAWN) for name in graph.names(step.key))
+        case CheckSole(claim=claim):
+            yield from _for_holders(draft, claim.subject, claim.predicate, claim.valid_from)
         case UnloadEntity():
             yield Touching(step.key), draft.now
         case RestoreEntity(now=entity, earlier=earlier):

@@ -2,12 +2,12 @@
 
 from attrs import evolve
 
-from claimgraph_kernel.door.batch import CheckParted, RestoreClaim, RestoreEntity
+from claimgraph_kernel.door.batch import CheckSole, RestoreClaim, RestoreEntity
 from claimgraph_kernel.door.draft import Draft, RefusedError
 from claimgraph_kernel.door.entities import check_merge
 from claimgraph_kernel.door.layering import overlay_of
 from claimgraph_kernel.door.singletons import holders
-from claimgraph_kernel.graph.effective import OfClaim, Touching
+from claimgraph_kernel.graph.effective import Interval, OfClaim, Touching
 from claimgraph_kernel.graph.records import Claim, Entity
 from claimgraph_kernel.instants import DAWN
 from claimgraph_kernel.issues import Code, Place
@@ -43,45 +43,37 @@ def restore_entity(draft: Draft, step: RestoreEntity) -> None:
     restored = evolve(restored, version=version, evidence=(), reason=step.reason)
     draft.write_entity(restored, step.place)
     if current.merged_into and not restored.merged_into:
-        draft.last_steps.append(CheckParted(step.place, restored.key))
+        # Two holders may have stood together only because the merge had made them one.
+        draft.last_steps += (CheckSole(step.place, *held) for held in _held_by(draft, restored.key))
 
 
 def _merge_again(draft: Draft, place: Place, loser: Entity, into: str) -> None:
-    """The revert's own steps have settled the old clashes, so any other is with later work."""
-
-    def held() -> list[Claim]:
-        singletons = draft.ontology.singletons
-        return [c for name in singletons for _, c in holders(draft.graph, loser.key, name, DAWN)]
-
-    before = held()
+    """The revert's own steps settle the old clashes, so any that is left is with later work."""
     try:
-        check_merge(draft, place, loser, into)
+        check_merge(draft, loser, into)
     except RefusedError as refusal:
         raise _built_upon(f"the merge cannot be made again: {refusal.message}") from None
-    after = held()
-    for claim in before:
-        if claim not in after:
-            raise _built_upon(f"{claim.claim_key} was asserted since, and the merge would end it")
+    for predicate in draft.ontology.singletons:
+        own = holders(draft.graph, loser.key, predicate, DAWN)
+        draft.last_steps += (CheckSole(place, *held) for held in own)
 
 
-def held_by(draft: Draft, key: str) -> list[Claim]:
-    """The singleton claims whose object is this entity, or was merged into it."""
+def _held_by(draft: Draft, key: str) -> list[Interval]:
+    """The singleton intervals whose object is this entity, or was merged into it."""
     names, singletons = draft.graph.names(key), draft.ontology.singletons
-    touching = (claim for name in names for _, claim in draft.graph.intervals(Touching(name)))
-    return [claim for claim in touching if claim.predicate in singletons and claim.object in names]
+    touching = (held for name in names for held in draft.graph.intervals(Touching(name)))
+    return [(n, c) for n, c in touching if c.predicate in singletons and c.object in names]
 
 
-def check_parted(draft: Draft, step: CheckParted) -> None:
-    """Two holders may have stood together only because a merge had made them one."""
-    graph, key = draft.graph, step.key
-    for claim in held_by(draft, key):
-        subject = graph.resolve(claim.subject)
-        for _, held in holders(graph, subject, claim.predicate, claim.valid_from):
-            together = held.environment == claim.environment and held.overlaps(
-                claim.valid_from, claim.end
-            )
-            if together and graph.resolve(held.object) != key:
-                raise _built_upon(f"{subject} would have both {key} and {held.object}")
+def check_sole(draft: Draft, step: CheckSole) -> None:
+    graph = draft.graph
+    claim = graph.claim(step.number)
+    subject, target = graph.resolve(claim.subject), graph.resolve(claim.object)
+    start = max(claim.valid_from, step.claim.valid_from)
+    for _, held in holders(graph, subject, claim.predicate, start):
+        together = held.environment == claim.environment and held.overlaps(start, claim.end)
+        if together and graph.resolve(held.object) != target:
+            raise _built_upon(f"{subject} would have both {claim.object} and {held.object}")
 
 
 def _undone(now: Entity, earlier: Entity, current: Entity) -> dict[str, object]:
@@ -132,8 +124,10 @@ def restore_claim(draft: Draft, step: RestoreClaim) -> None:
     if number is None:
         raise _built_upon(f"{step.now.claim_key} was changed or ended since")
     if earlier.end > step.now.end:
-        _check_room(draft, number, evolve(earlier, valid_from=step.now.end))
+        _check_room(draft, number, regained := evolve(earlier, valid_from=step.now.end))
         draft.revived.add(number)
+        if regained.predicate in draft.ontology.singletons:
+            draft.last_steps.append(CheckSole(step.place, number, regained))
     if earlier.end >= step.now.end:
         draft.asserted.setdefault(step.place.index, {})[earlier.claim_key] = None
     # Put as it was, so that a claim of the base is the base's again.
@@ -150,12 +144,6 @@ def _check_room(draft: Draft, number: int, regained: Claim) -> None:
     if fault := draft.ontology.endpoint_fault(tail.type, regained.predicate, label):
         raise _built_upon(fault)
     rivals = graph.intervals(OfClaim(regained.subject, regained.predicate, regained.suffix), start)
-    if regained.predicate in draft.ontology.singletons:
-        rivals += [
-            (other, held)
-            for other, held in holders(graph, subject, regained.predicate, start)
-            if held.environment == regained.environment and graph.resolve(held.object) != target
-        ]
     for other, held in rivals:
         if other != number and held.overlaps(start, regained.end):
             raise _built_upon(f"{held.claim_key} was asserted since, for the same time")
