@@ -295,3 +295,17 @@ def test_a_whole_text_is_found_in_another_case_and_a_word_of_language_is_not(pot
     pot.erase(key, confirm=True)
     assert pot.inbox_show(quoting.item_id).item.summary == "[erased]"
     assert pot.commit(plan.plan_id).ok
+
+
+@pytest.mark.parametrize("named", [{}, {"name": "Zed"}])
+def test_an_entity_that_was_once_merged_into_it_keeps_no_trace(pot, store_url, named):
+    write(
+        pot, upsert(f"team:{SECRET}"), upsert("team:z", **named), link("service:c OWNED_BY team:z")
+    )
+    merged = write(pot, merge("team:z", f"team:{SECRET}"))
+    assert pot.commit(pot.revert(merged.mutation_id).plan_id, approved_by="ana").ok
+    assert pot.erase(f"team:{SECRET}", confirm=True).redacted_keys == ("team:z",)
+    assert_gone(SECRET, pot, store_url)
+    then = pot.neighborhood("team:z", known_at=merged.snapshot_id)
+    assert (then.entity.key, then.relation_count) == ("team:z", 1)
+    assert pot.audit_verify().ok

@@ -103,9 +103,12 @@ def _redacted(fact: Fact, keys: Keys, events: Collection[tuple[str, str]]) -> Fa
 
     evidence = _cited(record.evidence, clean)
     if not isinstance(record, Claim):
-        # A value and a redirect say what an entity is, so they stay.
+        # A value and a redirect say what an entity is, so they stay. A merge into what is erased
+        # was undone, or this would go too, and it now reads as if it had never been made.
         fixed = {k: v for k, v in record.properties.items() if k in ("value", MERGED_INTO)}
         properties = rewritten(record.properties, clean) | fixed
+        if record.merged_into in keys.keys:
+            del properties[MERGED_INTO]
         if base := record.base:
             shadowed = {
                 clean(k): tuple(rewritten(list(v), clean)) for k, v in base.shadowed.items()
@@ -182,14 +185,14 @@ def remove(
 
 
 def _refile_past(ledger: Ledger, redacted: Sequence[tuple[Fact, Fact]]) -> Reading[None]:
-    """The earlier versions of a child are filed under the parent that it had."""
-    moved = {
-        fact.number: (fact, clean)
-        for fact, clean in redacted
-        if fact.entity and clean.entity and fact.entity.parent != clean.entity.parent
-    }
-    parents = {fact.entity.parent or "" for fact, _ in moved.values() if fact.entity}
-    spans = [needs.under(layout.retired_under(layout.handle(key))) for key in sorted(parents)]
+    """Earlier versions are filed under the parent and the winner that they had."""
+
+    def anchors(fact: Fact) -> set[str]:
+        return set(map(layout.anchor_of, layout.current_entries(fact)))
+
+    moved = {fact.number: (fact, clean) for fact, clean in redacted if fact.entity}
+    left = {anchor for fact, clean in moved.values() for anchor in anchors(fact) - anchors(clean)}
+    spans = [needs.under(layout.retired_under(anchor)) for anchor in sorted(left)]
     for row in (row for rows in (yield from needs.scan(spans)) for row in rows):
         if pair := moved.get(layout.number_in(row)):
             replaced_by = layout.number_in(row.rpartition(" ")[0])

@@ -98,7 +98,7 @@ def neighborhood(ledger: Ledger, request: ReadNeighborhood) -> Reading[Neighborh
     found = {ends: strongest_first(list(claims.values())) for ends, claims in walk.found.items()}
     return Neighborhood(
         entity_key=key,
-        entity=node_of(ledger.context.pot, graph, entities[0]) if entities else None,
+        entity=node_of(ledger.context.pot, graph, own) if (own := graph.entity(key)) else None,
         depth=request.depth,
         direction=request.direction,
         predicates=predicates,

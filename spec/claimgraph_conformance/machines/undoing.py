@@ -175,8 +175,9 @@ def _reread_commits(scene: Scene, stays: Callable[[str], bool]) -> None:
     for first, _ in commits:
         plan = plans[first.plan_id]
         again = _replayed(scene, first)
-        expected = [_outline(effect) for effect in first.effects if stays(effect.key)]
-        require_equal([*map(_outline, again.effects)], expected, "INV-21", "an earlier commit")
+        expected = [_outline(effect, stays) for effect in first.effects if stays(effect.key)]
+        found = [_outline(effect, lambda _: True) for effect in again.effects]
+        require_equal(found, expected, "INV-21", "an earlier commit")
         plan.receipt = again
         plan.is_redacted |= again.effects != first.effects
         scene.records = scene.records.after(again.effects)
@@ -187,11 +188,12 @@ def _replayed(scene: Scene, first: Receipt) -> Receipt:
     return scene.read(lambda pot: pot.commit(first.plan_id))
 
 
-def _outline(effect: Effect) -> tuple[object, ...]:
+def _outline(effect: Effect, stays: Callable[[str], bool]) -> tuple[object, ...]:
     after = effect.after
     if isinstance(after, Claim):
         return effect.action, effect.key, after.valid_from, after.valid_until, after.truth
-    return effect.action, effect.key, after.version, sorted(after.properties)
+    lost = {"merged_into"} if after.merged_into and not stays(after.merged_into) else set()
+    return effect.action, effect.key, after.version, sorted(after.properties.keys() - lost)
 
 
 def _check_plan(scene: Scene, plan: Plan, key: str, is_redacted: bool) -> None:
