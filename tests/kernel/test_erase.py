@@ -309,3 +309,11 @@ def test_an_entity_that_was_once_merged_into_it_keeps_no_trace(pot, store_url, n
     then = pot.neighborhood("team:z", known_at=merged.snapshot_id)
     assert (then.entity.key, then.relation_count) == ("team:z", 1)
     assert pot.audit_verify().ok
+
+
+def test_an_exact_quote_is_found_after_another_spelling_that_a_fact_has(pot):
+    [key] = write(pot, link(USES, description="Pat is on leave")).claim_keys
+    write(pot, upsert("service:a", summary="PAT IS ON LEAVE"))
+    item = pot.inbox_add(summary="PAT IS ON LEAVE, or rather, Pat is on leave").item
+    pot.erase(key, confirm=True)
+    assert pot.inbox_show(item.item_id).item.summary == "[erased]"

@@ -120,7 +120,7 @@ class Quotes:
         self._by_first_word: dict[str, list[str]] = {}
         for text in self.texts:
             if len(text) >= _SHORTEST_QUOTE and (words := _words(text)):
-                self._by_first_word.setdefault(words[0].lower(), []).append(text.lower())
+                self._by_first_word.setdefault(words[0].lower(), []).append(text)
 
     def found_in(self, text: str) -> set[str]:
         """In any case, and as this text spells them."""
@@ -130,7 +130,9 @@ class Quotes:
         lowered = text.lower()
         for start in self._by_first_word.keys() & map(str.lower, words):
             for whole in self._by_first_word[start]:
-                if (at := lowered.find(whole)) >= 0:
+                if whole in text:
+                    found.add(whole)
+                if (at := lowered.find(whole.lower())) >= 0:
                     found.add(text[at : at + len(whole)] if len(lowered) == len(text) else whole)
         return found | ({text} & self.texts)
 
