@@ -123,13 +123,13 @@ def _net_writes(draft: Draft) -> Iterator[Write]:
     for name, op_index in draft.written.items():
         if isinstance(name, str):
             stored, after = graph.stored_entity(name), graph.version_of(name)
+            revives = False
         else:
             stored, after = graph.index[name] if name >= 0 else None, graph.claim(name)
+            # A later step may have taken back the time that an earlier one revived.
+            was = stored.claim if stored else None
+            revives = name in draft.revived and (was is None or after.end > was.end)
         assert after is not None
-        # A later step may have taken back the time that an earlier one revived.
-        revives = name in draft.revived and (
-            stored is None or _end_of(after) > _end_of(stored.record)
-        )
         effect = effect_of(stored.record if stored else None, after, op_index, revives)
         if effect.changes or effect.action != "update" or draft.in_base:
             was_stored = stored is not None or name in draft.carried
@@ -137,7 +137,3 @@ def _net_writes(draft: Draft) -> Iterator[Write]:
                 effect.action == "end" and isinstance(after, Entity)
             )
             yield Write(effect, stored, was_stored and name in draft.outranked, shortened)
-
-
-def _end_of(record: Entity | Claim) -> str:
-    return record.end if isinstance(record, Claim) else ""

@@ -186,12 +186,10 @@ def remove(
 
 def _refile_past(ledger: Ledger, redacted: Sequence[tuple[Fact, Fact]]) -> Reading[None]:
     """Earlier versions are filed under the parent and the winner that they had."""
-
-    def anchors(fact: Fact) -> set[str]:
-        return set(map(layout.anchor_of, layout.current_entries(fact)))
-
     moved = {fact.number: (fact, clean) for fact, clean in redacted if fact.entity}
-    left = {anchor for fact, clean in moved.values() for anchor in anchors(fact) - anchors(clean)}
+    left: set[str] = set()
+    for fact, clean in moved.values():
+        left |= set(layout.anchors_of(fact)).difference(layout.anchors_of(clean))
     spans = [needs.under(layout.retired_under(anchor)) for anchor in sorted(left)]
     for row in (row for rows in (yield from needs.scan(spans)) for row in rows):
         if pair := moved.get(layout.number_in(row)):

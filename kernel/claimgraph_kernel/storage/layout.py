@@ -151,6 +151,10 @@ def _claim_entries(claim: Claim, number: str) -> list[str]:
     return entries
 
 
+def anchors_of(fact: Fact) -> list[str]:
+    return list(dict.fromkeys(map(anchor_of, current_entries(fact))))
+
+
 def lasting_entries(fact: Fact) -> list[str]:
     """The entries that a fact keeps for good."""
     number, record = ordinal(fact.number), fact.record
@@ -161,6 +165,5 @@ def lasting_entries(fact: Fact) -> list[str]:
 
 def retired_entries(fact: Fact, replaced_by: int) -> list[str]:
     """The entries that take the place of `current_entries` once a fact is replaced."""
-    anchors = dict.fromkeys(map(anchor_of, current_entries(fact)))
     numbers = f"{ordinal(replaced_by)} {ordinal(fact.number)}"
-    return [f"{retired_under(anchor)} {numbers}" for anchor in anchors]
+    return [f"{retired_under(anchor)} {numbers}" for anchor in anchors_of(fact)]
