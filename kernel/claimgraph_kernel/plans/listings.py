@@ -1,9 +1,10 @@
 """The index entries that find plans by person, by kind of change, and by what they would alter."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, starmap
 from typing import TYPE_CHECKING, Literal
 
+from claimgraph_kernel.plans import places
 from claimgraph_kernel.plans.states import Status
 from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.needs import Fetching
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
     from claimgraph_kernel.plans.plan import Plan
 
 ChangeKind = Literal["add", "change", "end", "merge", "revert", "confirm"]
-ANCHORS = PERSON, KIND, ALTERS, REVIEW = "PERSON", "KIND", "ALTERS", "REVIEW"
+PERSON, KIND, ALTERS, REVIEW = "PERSON", "KIND", "ALTERS", "REVIEW"
+ANCHORS = PERSON, KIND, ALTERS, REVIEW, places.PLACE
 _MOST_ALTERED, _MOST_WAITING = 1000, 5
 
 
@@ -65,14 +67,18 @@ def altered_by(effects: Iterable[Effect]) -> tuple[str, ...]:
 def listed_entries(plan: "Plan") -> list[str]:
     """A plan's entries under these anchors."""
     lists = [*map(by_person, people_of(plan)), *filter(None, map(by_kind, kinds_of(plan)))]
-    waits = plan.status is Status.REVIEW_REQUIRED
-    filters = [(plan.proposer, None), (None, plan.risk), (plan.proposer, plan.risk)] * waits
-    place = f"{plan.expires_at} {plan.updated_at} {plan.plan_id}"
     return [
-        *(f"{for_review(*one)} {place}" for one in filters),
+        *(_while_waiting(plan) if plan.status is Status.REVIEW_REQUIRED else ()),
         *(f"{prefix} {plan.updated_at} {plan.plan_id}" for prefix in sorted(lists)),
         *(f"{ALTERS} {key} {plan.expires_at} {plan.plan_id}" for key in plan.alters),
     ]
+
+
+def _while_waiting(plan: "Plan") -> list[str]:
+    """The entries that serve the queue's filters."""
+    filters = (plan.proposer, None), (None, plan.risk), (plan.proposer, plan.risk)
+    prefixes = *starmap(for_review, filters), *places.prefixes(plan.places)
+    return [f"{prefix} {plan.expires_at} {plan.updated_at} {plan.plan_id}" for prefix in prefixes]
 
 
 def waiting_on(keys: Sequence[str], now: Instant) -> Fetching[dict[str, list[str]]]:

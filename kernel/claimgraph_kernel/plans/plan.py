@@ -14,6 +14,7 @@ from claimgraph_kernel.dsl.gate import Downgrade
 from claimgraph_kernel.plans.conflicts import Loss, Promise
 from claimgraph_kernel.plans.headline import Outline, outline_of
 from claimgraph_kernel.plans.listings import altered_by, listed_entries
+from claimgraph_kernel.plans.places import Places, places_to_list
 from claimgraph_kernel.plans.states import MOVES, PlanEvent, Status
 from claimgraph_kernel.state.context import Principal, Role
 from claimgraph_kernel.state.transaction import PotTransaction
@@ -140,6 +141,8 @@ class Plan:
     """The positions of the effects whose operations need review."""
     alters: tuple[str, ...] = ()
     """While it is open, digests of the keys of the stored records that it would alter."""
+    places: Places | None = None
+    """While one that was made for review is open, where it writes, unless that is too much."""
     reason: str | None = None
     """Why it was proposed, for a revert. Other plans have their reasons in their operations."""
     close: tuple[CloseFact, ...] = ()
@@ -202,7 +205,7 @@ class Plan:
         """The plan after an event, with any other fields changed as given."""
         status = MOVES[self.status][event]
         if not status.is_open:
-            changes |= {"alters": (), "signature": None}
+            changes |= {"alters": (), "places": None, "signature": None}
         return evolve(self, status=status, updated_at=now, **changes)
 
     def in_conflict(self, conflicts: Iterable[Issue], now: Instant) -> "Plan":
@@ -272,7 +275,8 @@ def with_preview(tx: PotTransaction, plan: Plan, effects: tuple[Effect, ...]) ->
         preview = Preview(effects[start : start + PREVIEW_PART])
         tx.changes.put(preview_key(plan.plan_id, part), preview)
     alters = altered_by(effects) if plan.status.is_open else ()
-    return evolve(plan.having(effects), alters=alters)
+    places = places_to_list(effects) if plan.status is Status.REVIEW_REQUIRED else None
+    return evolve(plan.having(effects), alters=alters, places=places)
 
 
 def by_status(status: Status) -> str:

@@ -1,6 +1,6 @@
 """The queue: the plans that wait for a decision, those closest to expiry first."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from typing import Literal
 
@@ -9,9 +9,11 @@ from attrs import frozen
 from claimgraph_kernel.plans import lookup
 from claimgraph_kernel.plans.listings import for_review
 from claimgraph_kernel.plans.lookup import PlanSummary
+from claimgraph_kernel.plans.places import places_of, waiting_at
 from claimgraph_kernel.plans.plan import (
     PREVIEW_PART,
     Plan,
+    Preview,
     load_plans,
     open_in,
     preview_key,
@@ -83,7 +85,7 @@ class Queue:
 
 
 def queue(tx: PotTransaction, request: ShowQueue) -> Fetching[Queue]:
-    """List the plans at one stage. A filter by place reads what each of them would write."""
+    """List the plans at one stage."""
     limit = bounded("limit", request.limit, _MOST_LISTED)
     spans = {stage: [open_in(status, tx.now) for status in STAGES[stage]] for stage in STAGES}
     sizes = iter((yield from needs.count(list(chain(*spans.values())))))
@@ -93,89 +95,82 @@ def queue(tx: PotTransaction, request: ShowQueue) -> Fetching[Queue]:
         last = yield from lookup.existing_plan(tx, request.after)
         start = f"{last.expires_at} {last.updated_at} {last.plan_id} "
     own, by_plan = spans[request.stage], bool(request.proposer or request.risk)
-    # The plans that are ready have no such index, since every write would pay for it.
-    if is_indexed := by_plan and request.stage == "review":
+    place = (request.place or "").strip().casefold()
+    # The plans that are ready have no index for the filters, since every write would pay for it.
+    is_indexed = request.stage == "review"
+    if is_indexed and by_plan:
         own = [unexpired(for_review(request.proposer, request.risk), tx.now)]
-    if request.place or (by_plan and not is_indexed):
-        places = yield from _selected(request, (yield from _places(own)))
-        matching, places = len(places), [place for place in places if place > start]
+    if place or (by_plan and not is_indexed):
+        kept = yield from (
+            _waiting_at(place, request, tx.now) if is_indexed else _ready_at(place, request, own)
+        )
+        matching, positions = len(kept), sorted(one for one in kept if one > start)
     else:
-        [matching] = (yield from needs.count(own)) if is_indexed else [counts[request.stage]]
-        places = yield from _places([_from(span, start, limit + 1) for span in own])
-    plans = yield from load_plans(map(_plan_id, places[:limit]))
+        [matching] = (yield from needs.count(own)) if by_plan else [counts[request.stage]]
+        positions = yield from _positions([_from(span, start, limit + 1) for span in own])
+    plans = yield from load_plans(map(_plan_id, positions[:limit]))
     pairs = zip(plans, (yield from lookup.summaries(tx, plans)), strict=True)
     listed = yield from together(_queued(tx, *pair, request.check) for pair in pairs)
-    following = plans[-1].plan_id if len(places) > limit else None
+    following = plans[-1].plan_id if len(positions) > limit else None
     return Queue(tuple(listed), counts, matching, following, tx.head.clock)
 
 
-def _places(spans: Sequence[Range]) -> Fetching[list[str]]:
+def _positions(spans: Sequence[Range]) -> Fetching[list[str]]:
     """The entries in these ranges without their prefix, so that they sort by expiry."""
     return sorted(entry.split(" ", 2)[2] for entry in chain(*(yield from needs.scan(spans))))
 
 
-def _plan_id(place: str) -> str:
-    return place.rpartition(" ")[2]
+def _plan_id(position: str) -> str:
+    return position.rpartition(" ")[2]
 
 
-def _from(span: Range, place: str, limit: int) -> Range:
-    return Range(max(span.start, f"{span.stop[:-1]} {place}"), span.stop, limit)
+def _from(span: Range, position: str, limit: int) -> Range:
+    return Range(max(span.start, f"{span.stop[:-1]} {position}"), span.stop, limit)
 
 
-def _selected(request: ShowQueue, places: Sequence[str]) -> Fetching[list[str]]:
-    """Those of these entries whose plans pass the filters that no index serves."""
+def _waiting_at(place: str, request: ShowQueue, now: Instant) -> Fetching[Collection[str]]:
+    """The positions of the plans that wait for review, write at a place, and pass the filters."""
+    kept, possible = yield from waiting_at(place, now)
+    for page in _pages(sorted(possible - kept)):
+        kept.update((yield from _writing_at(place, page)))
+    if not (request.proposer or request.risk):
+        return kept
+    entries = (f"{for_review(request.proposer, request.risk)} {position}" for position in kept)
+    return (yield from _positions([Range(entry, f"{entry} ") for entry in entries]))
+
+
+def _ready_at(place: str, request: ShowQueue, spans: Sequence[Range]) -> Fetching[Collection[str]]:
+    """The positions of the plans that are ready, write at any given place, and pass the filters."""
     kept: list[str] = []
-    for first in range(0, len(places), _PAGE):
-        ids = list(map(_plan_id, places[first : first + _PAGE]))
-        if request.stage != "review":
-            ids = [plan.plan_id for plan in (yield from load_plans(ids)) if _passes(request, plan)]
-        kept += (yield from _writing_at(request.place, ids)) if request.place else ids
-    wanted = set(kept)
-    return [place for place in places if _plan_id(place) in wanted]
+    for page in _pages((yield from _positions(spans))):
+        passed = page
+        if request.proposer or request.risk:
+            plans = zip(page, (yield from load_plans(map(_plan_id, page))), strict=True)
+            passed = [position for position, plan in plans if _passes(request, plan)]
+        kept += (yield from _writing_at(place, passed)) if place else passed
+    return kept
+
+
+def _pages(positions: list[str]) -> list[list[str]]:
+    return [positions[first : first + _PAGE] for first in range(0, len(positions), _PAGE)]
 
 
 def _passes(request: ShowQueue, plan: Plan) -> bool:
     return request.proposer in (None, plan.proposer) and request.risk in (None, plan.risk)
 
 
-@frozen
-class _Written:
-    """The fields of an entity or a claim that say where it is."""
-
-    key: str = ""
-    subject: str = ""
-    object: str = ""
-    subgraph: str | None = None
-
-    def is_at(self, place: str) -> bool:
-        keys = self.key, self.subject, self.object
-        return place == self.subgraph or any(place in key.casefold() for key in keys)
-
-
-@frozen
-class _Effect:
-    after: _Written
-
-
-@frozen
-class _Preview:
-    """A stored `Preview`, decoded only as far as a filter by place needs."""
-
-    effects: tuple[_Effect, ...]
-
-
-def _writing_at(place: str, plan_ids: Sequence[str]) -> Fetching[list[str]]:
-    """The plans that write to a key which contains this text, or in the subgraph that it names."""
-    wanted, found, part = place.strip().casefold(), [], 0
-    while plan_ids:
-        keys = {preview_key(plan_id, part): plan_id for plan_id in plan_ids}
-        plan_ids, part = [], part + 1
+def _writing_at(place: str, positions: Sequence[str]) -> Fetching[list[str]]:
+    """Those of these positions whose plans write at a place, going by their effects."""
+    found, part = [], 0
+    while positions:
+        keys = {preview_key(_plan_id(position), part): position for position in positions}
+        positions, part = [], part + 1
         for key, data in (yield from needs.get(keys)).items():
-            effects = decode(data, _Preview).effects
-            if any(effect.after.is_at(wanted) for effect in effects):
+            effects = decode(data, Preview).effects
+            if places_of(effects).has(place):
                 found.append(keys[key])
             elif len(effects) == PREVIEW_PART:
-                plan_ids.append(keys[key])
+                positions.append(keys[key])
     return found
 
 

@@ -3,6 +3,7 @@ from itertools import product
 import pytest
 
 from claimgraph import Principal, Role
+from tests.kernel.spy import watched
 from tests.payloads import link, patch, retract, upsert, write
 
 
@@ -41,6 +42,51 @@ def test_filters_select_from_the_whole_queue(store, pot, stage):
         found = listed(pot, stage=stage, proposer=proposer, risk=risk, place=place)
         assert found == (wanted, {len(wanted)})
     assert pot.audit_verify().ok
+
+
+def test_a_waiting_plan_is_found_by_every_part_of_its_keys(pot):
+    path = "code:shop:src/cart/checkout/payment_methods/"
+    keys = [f"{path}straße.py", f"{path}cards.py", f"{path}cards.py".replace("shop", "mill")]
+    keys += ["team:a", "team:支払い"]
+    write(pot, *(upsert(key, summary="Old") for key in keys))
+    plans = {key: pot.propose(patch(key, summary="New")).plan_id for key in keys}
+    sizes = 1, 2, 3, 4, 31, 32, 33, 34, 60
+    parts = {key[at : at + size] for key in keys for at in range(len(key)) for size in sizes}
+    for part in sorted(parts | {"STRASSE", "team:a <", "a <m:", "cart checkout", "carts"}):
+        found = pot.queue(place=part, check=False).plans
+        wanted = [plan for key, plan in plans.items() if part.casefold() in key.casefold()]
+        assert [one.plan.plan_id for one in found] == wanted, part
+
+
+def test_a_filter_by_place_reads_no_plan_that_writes_elsewhere():
+    def rows_read(others):
+        pot, spy = watched()
+        keys = ["service:checkout", *(f"service:s{n}" for n in range(others))]
+        write(pot, *(upsert(key, summary="Old") for key in keys))
+        for key in keys:
+            pot.propose(patch(key, summary="New"))
+        spy.rows = 0
+        assert pot.queue(place="service:checkout", proposer="local").matching == 1
+        return spy.rows
+
+    assert rows_read(2) == rows_read(20)
+
+
+def test_a_plan_with_too_many_keys_to_list_is_found_by_place(pot):
+    teams = [f"team:t{n}" for n in range(250)]
+    write(pot, *(upsert(key, summary="Old") for key in teams))
+    plan = pot.propose([patch(key, summary="New") for key in teams])
+    assert [one.plan_id for one in listed(pot, place="t249")[0]] == [plan.plan_id]
+    assert listed(pot, place="t250") == ([], {0})
+
+
+def test_an_expired_plan_is_not_found_by_place(admin, clock):
+    write(admin, link("service:a DEPENDS_ON service:b"))
+    admin.propose(retract("service:a DEPENDS_ON service:b"), ttl="1m")
+    places = "service:b", "infra_topology"
+    assert [admin.queue(place=place).matching for place in places] == [1, 1]
+    clock.move(minutes=2)
+    assert [admin.queue(place=place).matching for place in places] == [0, 0]
 
 
 def test_a_place_is_found_among_the_last_effects_of_a_long_plan(pot):
