@@ -13,9 +13,8 @@ from attrs import Factory, define
 
 from claimgraph._files.documents import Scanner, Source, name_of, opened, scanning
 from claimgraph._files.export_pages import naming_damage, pages_of
-from claimgraph._runtime.runner import Runner, answer
+from claimgraph._runtime.runner import Runner, Writes, answer
 from claimgraph._runtime.streams import Progress, streamed
-from claimgraph.plugin.absent import is_absent
 from claimgraph.plugin.store import Transaction
 from claimgraph_kernel.state.transaction import Request, Result, Transition
 from claimgraph_kernel.usecases.audit.results import Imported, Unmapped
@@ -41,7 +40,7 @@ def import_from(runner: Runner, source: Source, progress: Progress | None) -> Im
         first = next(names, None)
         if first not in (*_OURS, *_POTPIES):
             _not_an_export(scanner)
-        job = _Import(runner, stack, scanner, report)
+        job = _Import(runner, stack.enter_context(Writes(runner)), scanner, report)
         wrote = (job.ours if first in _OURS else job.potpies)(chain([first], names))
         held = job.run(exporting.contents, None)
     kind: Literal["claimgraph", "potpie"] = "claimgraph" if first in _OURS else "potpie"
@@ -87,34 +86,26 @@ def _members(scanner: Scanner) -> Iterator[str]:
 @define(slots=False)
 class _Import:
     runner: Runner
-    stack: ExitStack
+    writes: Writes
     scanner: Scanner
     report: Callable[[], object]
     unmapped: list[Unmapped] = Factory(list)
     unmapped_count: int = 0
     left_out: int = 0
-    found_no_store: bool = False
 
     @cached_property
     def transaction(self) -> Transaction:
         """It is begun late, so that a file that is refused at its start makes no store."""
-        begun = self.stack.enter_context(self.runner.store.write(self.runner.pot))
-        if self.found_no_store and not self.runner.write_in(begun, importing.is_blank, None):
-            raise importing.not_empty(self.runner.pot)
+        found_no_store, begun = self.writes.begun is None, self.writes.begin()
+        if found_no_store and not self.writes.run(importing.is_blank, None):
+            raise importing.not_empty(self.runner.pot)  # another process has written meanwhile
         return begun
-
-    def look(self, transition: Transition[None, Result]) -> Result:
-        """Ask of the pot before anything is written."""
-        if not is_absent(self.runner.store):
-            return self.run(transition, None)
-        self.found_no_store = True
-        return self.runner.rehearse(transition, None)[1]
 
     def run(self, transition: Transition[Request, Result], request: Request) -> Result:
         return self.runner.write_in(self.transaction, transition, request)
 
     def ours(self, names: Iterator[str]) -> bool:
-        scanner, blank = self.scanner, self.look(importing.is_blank)
+        scanner, blank = self.scanner, self.writes.run(importing.is_blank, None)
         with naming_damage(scanner, "imported"):
             reader = ExportReader({name: scanner.value() for name in names})
             for page in pages_of(reader, scanner):
@@ -148,7 +139,7 @@ class _Import:
             raise DamagedError("its head holds a time that is no time") from None
 
     def potpies(self, names: Iterator[str]) -> bool:
-        blank, ontology = self.look(potpie.target)
+        blank, ontology = self.writes.run(potpie.target, None)
         sums = {ClaimRow: sha256(), LabelRow: sha256()}
         for batch in potpie.batches(self._potpie_rows(names), ontology):
             for row in batch:

@@ -4,7 +4,7 @@ from __future__ import annotations  # those of inner functions would be built fo
 
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from typing import Any, Self, TypeVar
 
@@ -24,7 +24,6 @@ from claimgraph_kernel.state.transaction import (
     Transition,
     run,
 )
-from claimgraph_kernel.storage.changes import Changes
 from claimgraph_kernel.storage.needs import Fetching, Need, ask, drive
 from claimgraph_kernel.values.errors import ClaimgraphError, OutdatedPotError, StoreError
 from claimgraph_kernel.values.instants import from_datetime
@@ -71,27 +70,12 @@ class Runner:
         return self.read(transition, request)
 
     def write(self, transition: Transition[Request, Result], request: Request) -> Result:
-        """Run a transition in one transaction, and return once the store has committed it.
-
-        One that fails or changes nothing makes no store, since the place may be mistyped.
-        """
+        """Run a transition in one transaction, and return once the store has committed it."""
         if is_absent(self.store):
-            changes, result = self.rehearse(transition, request)
-            if not changes or is_refusal(result):
-                return result
-            with self.store.write(self.pot) as transaction:
-                if not transaction.get([HEAD]):  # no other process has written meanwhile
-                    transaction.write(changes)
-                    return result
+            with Writes(self) as writes:
+                return writes.run(transition, request)
         with self.store.write(self.pot) as transaction:
             return self.write_in(transaction, transition, request)
-
-    def rehearse(
-        self, transition: Transition[Request, Result], request: Request
-    ) -> tuple[Changes, Result]:
-        """What a write would change, and what it would give or raise. It stores nothing."""
-        with self.store.read(self.pot) as snapshot:
-            return answer(run(transition, request, self.context(), writes=True), snapshot)
 
     def write_in(
         self, transaction: Transaction, transition: Transition[Request, Result], request: Request
@@ -148,9 +132,38 @@ class Runner:
         )
 
 
-def is_refusal(result: object) -> bool:
-    """Whether a write's result says that it failed, and leaves no plan to be reviewed."""
-    return not getattr(result, "ok", True) and getattr(result, "status", "") != "review_required"
+class Writes(ExitStack):
+    """Transitions that share one transaction, which commits at the end of the block.
+
+    If there is no store yet, it begins only with a transition that is worth making one for.
+    """
+
+    def __init__(self, runner: Runner) -> None:
+        super().__init__()
+        self._runner = runner
+        self.begun: Transaction | None = None
+
+    def begin(self) -> Transaction:
+        """The transaction. To begin it makes the store."""
+        if self.begun is None:
+            self.begun = self.enter_context(self._runner.store.write(self._runner.pot))
+        return self.begun
+
+    def run(self, transition: Transition[Request, Result], request: Request) -> Result:
+        """Run a transition. Its result holds only once the block has ended well."""
+        runner = self._runner
+        if self.begun is None and is_absent(runner.store):
+            from claimgraph_kernel.plans.keeping import is_worth_a_store
+
+            with runner.store.read(runner.pot) as snapshot:
+                work = run(transition, request, runner.context(), writes=True)
+                changes, result = answer(work, snapshot)
+            if not is_worth_a_store(changes):
+                return result
+            if not self.begin().get([HEAD]):  # no other process has written meanwhile
+                self.begin().write(changes)
+                return result
+        return runner.write_in(self.begin(), transition, request)
 
 
 def answer(work: Fetching[T], snapshot: Snapshot) -> T:

@@ -3,6 +3,7 @@
 from base64 import b64decode
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
+from itertools import chain
 from typing import Any
 
 from attrs import asdict, evolve
@@ -42,7 +43,8 @@ def is_blank(tx: PotTransaction, _: None) -> Fetching[bool]:
     )
     if blank := all(key in (HEAD, RESETS, layout.VECTORS) for keys in found for key in keys):
         tx.admit(Role.ADMIN, "import into a pot")
-        tx.changes.records[RESETS] = None  # the file's history replaces the pot's
+        if RESETS in chain(*found):  # the file's history replaces the pot's
+            tx.changes.records[RESETS] = None
     return blank
 
 
