@@ -6,10 +6,10 @@ from attrs import Factory, define
 
 from claimgraph import ClaimgraphError, MissingExtraError, Pot, Registry, SourceKind, StoreError
 from claimgraph.checkout import Checkout
+from claimgraph.plugin import counted
 from claimgraph.results import IngestReport, NoteGroup
 from claimgraph_cli.reply import Step
 from claimgraph_cli.screen import Screen, progress_bar
-from claimgraph_cli.views.words import count
 
 RECENT_COMMITS, RECENT_DAYS = 500, 90
 
@@ -130,8 +130,12 @@ def show_filled(screen: Screen, filled: Filled) -> None:
 
 
 def _summary(report: IngestReport) -> str:
-    added = count(report.claims_asserted, "new claim") if report.claims_asserted else "nothing new"
-    return added + (f", {count(len(report.waiting), 'plan')} for review" if report.waiting else "")
+    added = (
+        counted(report.claims_asserted, "new claim") if report.claims_asserted else "nothing new"
+    )
+    return added + (
+        f", {counted(len(report.waiting), 'plan')} for review" if report.waiting else ""
+    )
 
 
 def review_steps(filled: Filled) -> list[Step]:

@@ -13,6 +13,7 @@ from attrs import frozen
 
 from claimgraph import ClaimgraphError, Connection, Pot, UsageError, needs_extra
 from claimgraph.notices import News, Receiver, announce
+from claimgraph.plugin import counted
 from claimgraph.results import PlanSummary
 from claimgraph_http.console.urls import ROOT, link
 from claimgraph_http.observing import log
@@ -120,7 +121,7 @@ def _tell(connection: Connection, channel: Channel, site: str) -> None:
 
 def message(pot_name: str, news: News, address: str) -> tuple[str, str]:
     """The title and the body of a message."""
-    waiting = "1 plan waits" if news.waiting == 1 else f"{news.waiting:,} plans wait"
+    waiting = counted(news.waiting, "plan waits", "plans wait")
     lines = [
         *_section("About to expire", news.expiring_count, news.expiring),
         *_section("New", news.new_count, news.new),

@@ -9,6 +9,7 @@ from attrs import asdict
 
 from claimgraph import UsageError, needs_extra
 from claimgraph.connection import STORE_VARIABLE
+from claimgraph.plugin import counted
 from claimgraph_postgres import SCHEMES
 
 
@@ -43,4 +44,4 @@ def distribute(session: Any, /) -> None:
         return
     click.echo(f"Distributed {server}" if done.changed else f"{server} is already distributed")
     for node, shards in done.shards.items():
-        click.echo(f"  {node}  {shards} {'shard' if shards == 1 else 'shards'}")
+        click.echo(f"  {node}  {counted(shards, 'shard')}")

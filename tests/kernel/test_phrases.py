@@ -2,8 +2,13 @@
 
 import pytest
 
-from claimgraph.plugin import name_of, relation_name
+from claimgraph.plugin import counted, name_of, relation_name
 from tests.payloads import state, upsert
+
+
+def test_only_one_takes_the_singular():
+    assert [counted(n, "plan") for n in (0, 1, 1200)] == ["0 plans", "1 plan", "1,200 plans"]
+    assert [counted(n, "entity", "entities") for n in (1, 2)] == ["1 entity", "2 entities"]
 
 
 def test_the_first_name_that_is_not_blank_is_used():

@@ -1,13 +1,13 @@
 import click
 
-from claimgraph.plugin import OUTCOMES
+from claimgraph.plugin import OUTCOMES, counted
 from claimgraph.results import Audit, AuditEvent, AuditLog
 from claimgraph_cli import options
 from claimgraph_cli.command import GraphCommand
 from claimgraph_cli.reply import Failure, Reply, Step
 from claimgraph_cli.screen import Screen, Span, progress_bar
 from claimgraph_cli.session import Session
-from claimgraph_cli.views.words import count, when
+from claimgraph_cli.views.words import when
 
 
 @click.group()
@@ -79,7 +79,7 @@ def _row(event: AuditEvent) -> list[Span]:
     who = f"{event.principal} ({', '.join(filter(None, (event.surface, event.address)))})"
     outcome: Span = (": ".join(filter(None, (event.status, ", ".join(event.codes)))), "red")
     if event.outcome == "committed":
-        written = count(event.fact_count, "fact") if event.action == "commit" else "done"
+        written = counted(event.fact_count, "fact") if event.action == "commit" else "done"
         approver = f", approved by {event.approver}" if event.approver else ""
         outcome = event.summary or written + approver
     name = event.mutation_id or event.plan_id or "-"

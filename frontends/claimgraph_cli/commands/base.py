@@ -2,6 +2,7 @@ from collections.abc import Sequence
 
 import click
 
+from claimgraph.plugin import counted
 from claimgraph.results import BaseDiff, BaseReport
 from claimgraph_cli.command import PotCommand
 from claimgraph_cli.options import file_or_stdin
@@ -9,7 +10,7 @@ from claimgraph_cli.reply import Reply, Step
 from claimgraph_cli.screen import Screen
 from claimgraph_cli.session import Session
 from claimgraph_cli.views.effects import show_effects, tally
-from claimgraph_cli.views.words import CUT_OFF, count
+from claimgraph_cli.views.words import CUT_OFF
 
 _SHOWN = 10
 _ACTIONS = {"create": "added", "update": "changed", "end": "gone"}
@@ -45,7 +46,7 @@ def diff(session: Session, limit: int) -> Reply[BaseDiff]:
 
 
 def _show_load(screen: Screen, report: BaseReport) -> None:
-    size = f"{count(report.node_count, 'node')} and {count(report.relation_count, 'relation')}"
+    size = f"{counted(report.node_count, 'node')} and {counted(report.relation_count, 'relation')}"
     screen.line(f"{report.location} has {size}.")
     screen.details(
         (title, ", ".join(f"{number:,} {done}" for done, number in counts.items() if number))
@@ -93,7 +94,7 @@ def _section(screen: Screen, title: str, lines: Sequence[str]) -> None:
 
 def _show_overlay(screen: Screen, overlay: BaseDiff) -> None:
     nodes = overlay.base_node_count
-    under = f"a base of {count(nodes, 'node')}" if nodes else "no base"
+    under = f"a base of {counted(nodes, 'node')}" if nodes else "no base"
     if not overlay.effects:
         return screen.line(f"There is no overlay. The pot has {under}.")
     show_effects(screen, overlay.effects)

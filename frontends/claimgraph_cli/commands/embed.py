@@ -2,11 +2,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from claimgraph.plugin import counted
 from claimgraph_cli.command import GraphCommand
 from claimgraph_cli.reply import Reply
 from claimgraph_cli.screen import Screen, progress_bar
 from claimgraph_cli.session import Session
-from claimgraph_cli.views.words import count
 
 if TYPE_CHECKING:
     from claimgraph.results import Embedding
@@ -38,4 +38,6 @@ def _show(screen: Screen, result: "Embedding") -> None:
         screen.line("The pot has no vectors, and answers by words alone.")
         return
     screen.line(("The pot answers by words and by meaning.", "green"))
-    screen.details([("model", result.model or "-"), ("made", count(result.vectors_made, "vector"))])
+    screen.details(
+        [("model", result.model or "-"), ("made", counted(result.vectors_made, "vector"))]
+    )

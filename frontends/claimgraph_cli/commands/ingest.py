@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from claimgraph.plugin import counted
 from claimgraph.results import IngestReport, NoteGroup
 from claimgraph_cli import options
 from claimgraph_cli.command import PotCommand
@@ -9,7 +10,7 @@ from claimgraph_cli.exits import Exit
 from claimgraph_cli.reply import Failure, Reply, Step
 from claimgraph_cli.screen import Screen, progress_bar
 from claimgraph_cli.session import Session
-from claimgraph_cli.views.words import coloured, count
+from claimgraph_cli.views.words import coloured
 
 _FAULTS_SHOWN, _NOTES_SHOWN, _PLANS_SHOWN = 20, 3, 25
 
@@ -63,14 +64,14 @@ def _show(screen: Screen, report: IngestReport, session: Session) -> None:
     title = f"{'Dry run' if report.dry_run else 'Ingest'} of {report.source_ref}"
     screen.line(f"{title} into pot {report.pot_id}: ", coloured(report.status))
     rows = [
-        ("read", count(report.parts_read, "part")),
+        ("read", counted(report.parts_read, "part")),
         ("entities", f"{report.entities_created:,} created, {report.entities_updated:,} changed"),
         ("claims", f"{report.claims_asserted:,} asserted, {report.claims_ended:,} ended"),
     ]
     if report.known_by == "content":
         rows.append(("known by", "what it holds; if this is another input, give it a --name"))
     if withdrawn := len(report.withdrawn_plan_ids):
-        rows.append(("withdrawn", f"{count(withdrawn, 'plan')} that it no longer asks for"))
+        rows.append(("withdrawn", f"{counted(withdrawn, 'plan')} that it no longer asks for"))
     screen.details(rows)
     for group in sorted(report.notes, key=lambda group: group.is_fault):
         _show_notes(screen, group)
@@ -104,6 +105,6 @@ def _show_plans(screen: Screen, report: IngestReport, may_approve: bool) -> None
     )
     screen.line()
     screen.table(("PLAN", "CHANGES", "ENDINGS", "FOR"), rows)
-    waiting = f"{count(len(report.waiting), 'plan')} for review."
+    waiting = f"{counted(len(report.waiting), 'plan')} for review."
     approve = " Run it again with --approved-by NAME to commit all that are left."
     screen.line((waiting, "bold"), approve if may_approve else " Ask a person to look at them.")

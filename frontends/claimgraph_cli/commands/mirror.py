@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from claimgraph.plugin import counted
 from claimgraph.results import MirrorSynced
 from claimgraph_cli.command import PotCommand
 from claimgraph_cli.reply import Failure, Reply, Step
 from claimgraph_cli.screen import Screen, progress_bar
 from claimgraph_cli.session import Session
-from claimgraph_cli.views.words import CUT_OFF, count
+from claimgraph_cli.views.words import CUT_OFF
 
 if TYPE_CHECKING:
     from claimgraph.results import MirrorStatus
@@ -69,7 +70,7 @@ def status(session: Session, url: str, limit: int) -> Reply["MirrorStatus"]:
     if found.state != "drifted":
         steps = [] if found.state == "in_sync" else [Step("To bring it up to date", words)]
         return Reply(found, _show_status, next_steps=steps)
-    message = f"{found.mirror} has {count(found.difference_count, 'difference')} from the pot"
+    message = f"{found.mirror} has {counted(found.difference_count, 'difference')} from the pot"
     steps = [Step("To repair it", [*words, "--rebuild"])]
     return Reply(found, _show_status, failure=Failure("mirror_drifted", message), next_steps=steps)
 
@@ -98,8 +99,8 @@ def _stopped_by_signals() -> Iterator[Event]:
 
 
 def _show_sync(screen: Screen, synced: MirrorSynced) -> None:
-    written = f"{count(synced.nodes, 'node')} and {count(synced.edges, 'edge')}"
-    erased = f", and applied {count(synced.erasures, 'erasure')}" if synced.erasures else ""
+    written = f"{counted(synced.nodes, 'node')} and {counted(synced.edges, 'edge')}"
+    erased = f", and applied {counted(synced.erasures, 'erasure')}" if synced.erasures else ""
     did = f"Wrote {written}{erased}." if synced.entries else "There was nothing new."
     if synced.upgraded:
         screen.line("The edges of an earlier release were given their standing and their author.")
@@ -112,7 +113,10 @@ def _show_status(screen: Screen, found: "MirrorStatus") -> None:
         [
             ("entry", f"{found.sequence:,} of {found.head:,}"),
             ("lag", f"{found.lag:,}"),
-            ("holds", f"{count(found.node_count, 'node')} and {count(found.edge_count, 'edge')}"),
+            (
+                "holds",
+                f"{counted(found.node_count, 'node')} and {counted(found.edge_count, 'edge')}",
+            ),
             ("differences", f"{found.difference_count:,}"),
         ]
     )

@@ -1,13 +1,13 @@
 import click
 
 from claimgraph import read_ontology
+from claimgraph.plugin import counted
 from claimgraph.results import OntologyChange, PotOntology
 from claimgraph_cli.command import PotCommand
 from claimgraph_cli.options import file_or_stdin
 from claimgraph_cli.reply import Failure, Reply, Step
 from claimgraph_cli.screen import Screen
 from claimgraph_cli.session import Session
-from claimgraph_cli.views.words import count
 
 _MARKS = {"add": ("+ ", "green"), "change": ("~ ", "yellow"), "remove": ("- ", "red")}
 _VERDICTS = {
@@ -66,7 +66,7 @@ def _reply(change: OntologyChange, steps: list[Step]) -> Reply[OntologyChange]:
 def _refusal(change: OntologyChange) -> str:
     if change.faults:
         return "; ".join(map(str, change.faults))
-    facts = count(len({one.key for one in change.violations}), "stored fact")
+    facts = counted(len({one.key for one in change.violations}), "stored fact")
     return f"{'more than ' if change.truncated else ''}{facts} would not fit the ontology"
 
 

@@ -6,13 +6,14 @@ import click
 from claimgraph import Connection, UsageError, unstructure
 from claimgraph.checkout import Binding
 from claimgraph.checkout.scopes import CURRENT
+from claimgraph.plugin import counted
 from claimgraph.results import PotInfo, Pruned
 from claimgraph_cli.command import Command
 from claimgraph_cli.options import POT_VARIABLE, ignored
 from claimgraph_cli.reply import Reply
 from claimgraph_cli.screen import Screen
 from claimgraph_cli.session import Session
-from claimgraph_cli.views.words import count, when
+from claimgraph_cli.views.words import when
 
 _optional_ref = click.argument("ref", required=False, envvar=POT_VARIABLE)
 
@@ -136,7 +137,7 @@ def prune(
 
 
 def _show_pruned(screen: Screen, pruned: Pruned) -> None:
-    what = f"{count(pruned.plans, 'dead plan')} and {count(pruned.attempts, 'attempt')}"
+    what = f"{counted(pruned.plans, 'dead plan')} and {counted(pruned.attempts, 'attempt')}"
     verb = "Would prune" if pruned.dry_run else "Pruned"
     screen.line(f"{verb} {what} from before {when(pruned.before)}.")
 

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from claimgraph.plugin import counted
 from claimgraph.results import Change, Citation, Location
 from claimgraph_cli.screen import Screen
-from claimgraph_cli.views.words import count, literal
+from claimgraph_cli.views.words import literal
 
 # Each write shows its effects with this module, and need not import the check of a checkout.
 if TYPE_CHECKING:
@@ -59,13 +60,15 @@ def headline(report: CheckReport) -> str:
     """The whole report in a sentence or two."""
     stale, moved = _facts(report, *_STALE), _facts(report, "moved")
     if report.repo is None and report.citations:
-        return f"{count(len(report.citations), 'citation')} unchecked, as this is no git checkout."
+        return (
+            f"{counted(len(report.citations), 'citation')} unchecked, as this is no git checkout."
+        )
     if report.base is None:
-        told = f"The code behind {count(stale, 'fact')} has changed." if stale else ""
+        told = f"The code behind {counted(stale, 'fact')} has changed." if stale else ""
         tally = ", ".join(f"{number:,} {state}" for state, number in sorted(report.counts.items()))
         return f"{told} Citations: {tally}.".strip() if tally else "No fact cites this code."
-    told = f"This change touches the code behind {count(stale, 'fact') if stale else 'no fact'}."
-    return told + (f" It moves the lines of {count(moved, 'fact')}." if moved else "")
+    told = f"This change touches the code behind {counted(stale, 'fact') if stale else 'no fact'}."
+    return told + (f" It moves the lines of {counted(moved, 'fact')}." if moved else "")
 
 
 def show_report(screen: Screen, report: CheckReport) -> None:
@@ -125,7 +128,7 @@ def _updates(report: CheckReport) -> str:
         ("Filed {}.", len(report.filed), "inbox item"),
         ("Closed {}.", len(report.closed), "inbox item"),
     )
-    return " ".join(said.format(count(number, noun)) for said, number, noun in done if number)
+    return " ".join(said.format(counted(number, noun)) for said, number, noun in done if number)
 
 
 def _short(text: str) -> str:

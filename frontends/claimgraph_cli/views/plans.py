@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from claimgraph.plugin import in_words
+from claimgraph.plugin import counted, in_words
 from claimgraph.results import (
     Claim,
     Code,
@@ -18,7 +18,7 @@ from claimgraph_cli.exits import Exit
 from claimgraph_cli.reply import Failure, Reply, Step
 from claimgraph_cli.screen import Screen
 from claimgraph_cli.views.effects import show_effects, tally
-from claimgraph_cli.views.words import coloured, count, literal, when
+from claimgraph_cli.views.words import coloured, literal, when
 
 if TYPE_CHECKING:  # a single write need not import bulk loading
     from claimgraph.results import BulkVerification
@@ -172,7 +172,7 @@ def _show_errors(screen: Screen, errors: Sequence[Issue], status: str) -> None:
         screen.line("  ", ("x ", "red"), _placed(issue), (f" [{issue.code}]", "dim"))
     screen.line()
     advice = (
-        f"Fix {count(len(errors), 'error')}" if status == Status.INVALID else "Check the payload"
+        f"Fix {counted(len(errors), 'error')}" if status == Status.INVALID else "Check the payload"
     )
     screen.line(("Nothing was written. ", "bold"), f"{advice}, and propose again.")
 
@@ -203,7 +203,7 @@ def _show_receipt(screen: Screen, receipt: Receipt) -> None:
 
 
 def show_verification(screen: Screen, checked: "Verification | BulkVerification") -> None:
-    read_back = f", {count(checked.readback_count, 'claim')} read back."
+    read_back = f", {counted(checked.readback_count, 'claim')} read back."
     screen.line("Verification: ", coloured(checked.status), read_back)
     if checked.detail:
         screen.line(f"  {checked.detail}")

@@ -1,10 +1,10 @@
 """What an export or an import holds, in words."""
 
+from claimgraph.plugin import counted
 from claimgraph.results import Exported, Imported
-from claimgraph_cli.views.words import count
 
 
 def contents(result: Exported | Imported) -> str:
-    entities = count(result.entities, "entity", "entities")
-    entries = count(result.journal_entries, "journal entry", "journal entries")
-    return f"{count(result.claims, 'claim')}, {entities} and {entries}"
+    entities = counted(result.entities, "entity", "entities")
+    entries = counted(result.journal_entries, "journal entry", "journal entries")
+    return f"{counted(result.claims, 'claim')}, {entities} and {entries}"

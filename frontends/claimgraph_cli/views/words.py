@@ -1,4 +1,4 @@
-"""Times, values, counts and statuses in words."""
+"""Times, values and statuses in words."""
 
 from typing import TYPE_CHECKING
 
@@ -35,10 +35,6 @@ def interval(start: str, end: str | None) -> str:
 def literal(value: object) -> str:
     """A value as JSON, so that "1" and 1 differ, and stored text cannot imitate other output."""
     return orjson.dumps(value).decode()
-
-
-def count(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def coloured(status: str) -> Span:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from claimgraph.plugin import counted
 from claimgraph.results import Proposal
 from claimgraph_http.console import words
 
@@ -53,7 +54,7 @@ def why_reviewed(plan: Proposal) -> list[str]:
 
 def other_changes(others: Mapping[str, int]) -> str:
     """A headline's other changes, as in "1 retraction, 5 additions"."""
-    return ", ".join(words.counted(number, _NOUNS[verb]) for verb, number in others.items())
+    return ", ".join(counted(number, _NOUNS[verb]) for verb, number in others.items())
 
 
 def by_value(properties: Mapping[str, object]) -> list[tuple[list[str], object]]:

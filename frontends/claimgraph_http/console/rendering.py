@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.responses import HTMLResponse, Response
 
-from claimgraph.plugin import relation_name
+from claimgraph.plugin import counted, relation_name
 from claimgraph_http.console import changes, reasons, words
 from claimgraph_http.console.urls import STATIC, link
 from claimgraph_http.replies import HEADERS
@@ -52,7 +52,7 @@ _templates.filters |= {
     each.__name__: each
     for each in (
         words.compared,
-        words.counted,
+        counted,
         words.literal,
         words.moment,
         words.most_exact,

@@ -73,10 +73,6 @@ def most_exact(sources: Sequence[str]) -> list[str]:
     return [source for source in sources if source not in wholes]
 
 
-def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def is_web_address(source: str) -> bool:
     """Whether it is safe as a link: http or https, to the host that it seems to name."""
     if not re.fullmatch(r"https?://[^\s\\]+", source, re.IGNORECASE) or not source.isprintable():

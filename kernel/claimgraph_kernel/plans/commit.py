@@ -12,7 +12,7 @@ from claimgraph_kernel.plans.results import Proposal, Receipt, receipt_of, refus
 from claimgraph_kernel.plans.review import abandoned, approved, refusals_for
 from claimgraph_kernel.plans.staleness import changed_since, reapply
 from claimgraph_kernel.plans.states import PlanEvent, Status
-from claimgraph_kernel.plans.vouching import vouched_rules
+from claimgraph_kernel.plans.vouching import vouched_advice
 from claimgraph_kernel.state.context import Role
 from claimgraph_kernel.state.transaction import PotTransaction, bounded, not_negative
 from claimgraph_kernel.storage.needs import Fetching
@@ -156,7 +156,7 @@ def show_plan(tx: PotTransaction, request: ShowPlan) -> Fetching[Proposal]:
     current, conflicts = plan.at(tx.now), list[Issue]()
     if current.status.is_open:
         conflicts += (yield from reapply(tx, plan)).conflicts if request.check else ()
-        proposal = evolve(proposal, vouches_for=(yield from vouched_rules(tx, effects)))
+        proposal = evolve(proposal, vouches_for=(yield from vouched_advice(tx, effects)))
     faults = errors_in(plan.issues) if current.status is Status.CONFLICT else conflicts
     if faults and request.check:
         later = yield from changed_since(tx, plan, (yield from lookup.effects_of(plan)), faults)

@@ -84,11 +84,11 @@ def confirm(tx: PotTransaction, request: Confirm) -> Fetching[Confirmed]:
 def _check_unchanged(tx: PotTransaction, found: Mapping[int, Claim], seen: int) -> Fetching[None]:
     """Raise if an unconfirmed claim of these, or its rule, has a fact number from `seen` on."""
     due = {number: claim for number, claim in found.items() if not claim.is_confirmed}
-    rules = yield from stored_among(
+    advice = yield from stored_among(
         tx, (claim.subject for claim in due.values()), tx.ontology.advice_types
     )
     for number, claim in due.items():
-        if number >= seen or (claim.subject in rules and rules[claim.subject].number >= seen):
+        if number >= seen or (claim.subject in advice and advice[claim.subject].number >= seen):
             raise UsageError(f"{in_words(claim)} has changed since it was shown; read it again")
 
 

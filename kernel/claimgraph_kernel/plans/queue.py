@@ -22,7 +22,7 @@ from claimgraph_kernel.plans.plan import (
 from claimgraph_kernel.plans.review import refusals_for
 from claimgraph_kernel.plans.staleness import reapply
 from claimgraph_kernel.plans.states import Status
-from claimgraph_kernel.plans.vouching import vouched_rules
+from claimgraph_kernel.plans.vouching import vouched_advice
 from claimgraph_kernel.state.together import together
 from claimgraph_kernel.state.transaction import PotTransaction, bounded
 from claimgraph_kernel.storage import needs
@@ -64,7 +64,7 @@ class QueuedPlan:
     expires_soon: bool
     must_be_read: bool
     """Whether its headline is too little to approve it by: its risk is high, it would confirm a
-    rule or a decision, or it was not checked.
+    rule, a decision, a bug or a fix, or it was not checked.
     """
     barred: Mapping[str, str]
     """Why the caller may not `approve` it, or `abandon` it."""
@@ -180,7 +180,7 @@ def _queued(
     stale, must_be_read = None, True
     if check and plan.effect_count <= MOST_CHECKED:
         stale = bool((yield from reapply(tx, plan)).conflicts)
-        rules = yield from vouched_rules(tx, (yield from lookup.effects_of(plan)))
-        must_be_read = plan.risk is Risk.HIGH or bool(rules)
+        advice = yield from vouched_advice(tx, (yield from lookup.effects_of(plan)))
+        must_be_read = plan.risk is Risk.HIGH or bool(advice)
     barred = refusals_for(tx.context.principal, plan)
     return QueuedPlan(summary, stale, plan.warn_at <= tx.now, must_be_read, barred)

@@ -16,6 +16,7 @@ from claimgraph_kernel.storage import layout, needs
 from claimgraph_kernel.storage.facts import FactIndex, decoded
 from claimgraph_kernel.storage.needs import Fetching, Range
 from claimgraph_kernel.values.keys import claim_identity
+from claimgraph_kernel.values.phrases import counted
 from claimgraph_kernel.values.records import Fact
 
 Versions = Sequence[tuple[Fact | None, Fact]]
@@ -92,7 +93,7 @@ def _read_back(
 def _with_quality(verification: Verification, found: CommitQuality) -> Verification:
     """Add the findings. A new error makes the status `degraded`, and a new warning `watch`."""
     delta = {name: count - found.before[name] for name, count in found.after.items()}
-    detail = f"the commit raised {found.raised} quality finding{'s' * (found.raised != 1)}"
+    detail = f"the commit raised {counted(found.raised, 'quality finding')}"
     return evolve(
         verification,
         ok=found.verdict != "degraded",

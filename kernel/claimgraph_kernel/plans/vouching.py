@@ -20,7 +20,7 @@ def stored_among(
     return {fact.key: fact for fact in facts if fact.key in kinds and not fact.is_withdrawal}
 
 
-def vouched_rules(tx: PotTransaction, effects: Iterable[Effect]) -> Fetching[tuple[Entity, ...]]:
+def vouched_advice(tx: PotTransaction, effects: Iterable[Effect]) -> Fetching[tuple[Entity, ...]]:
     """Each rule, decision, bug or fix that these effects confirm a claim of, as it would read."""
     written: dict[str, Entity] = {}
     subjects: dict[str, None] = {}

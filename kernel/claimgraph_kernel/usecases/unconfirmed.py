@@ -93,16 +93,16 @@ def _before(span: Range, last: str | None, limit: int) -> Range:
 
 
 def _items(tx: PotTransaction, claims: Sequence[Claim]) -> Fetching[tuple[UnconfirmedItem, ...]]:
-    rules = yield from stored_among(
+    advice = yield from stored_among(
         tx, (claim.subject for claim in claims), tx.ontology.advice_types
     )
     groups: dict[str, list[Claim]] = {}
     for claim in claims:
-        name = claim.subject if claim.subject in rules else claim.claim_key
+        name = claim.subject if claim.subject in advice else claim.claim_key
         groups.setdefault(name, []).append(claim)
 
     def item(name: str, group: list[Claim]) -> Fetching[UnconfirmedItem]:
-        rule = rules[name].entity if name in rules else None
+        rule = advice[name].entity if name in advice else None
         close = (yield from close_to(tx, rule, {name})) if rule else ()
         siblings = () if rule else (yield from _siblings(tx, group[0]))
         return UnconfirmedItem(tuple(reversed(group)), rule, tuple(close), siblings)

@@ -1,4 +1,4 @@
-"""Entities and relations in words."""
+"""Entities, relations and counts in words."""
 
 import re
 from collections.abc import Mapping
@@ -9,6 +9,11 @@ GENERIC = "RELATED_TO"
 """The predicate of a relation that the ontology lacks, whose own name is kept as a property."""
 
 _MINTED = re.compile(r"[0-9a-f]{12}|:(\w+-){5}")
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    """A number with its noun, as in "1 plan" and "1,200 plans". `many` is an irregular plural."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def name_of(key: str, properties: Mapping[str, object]) -> str | None:

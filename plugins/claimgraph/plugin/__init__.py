@@ -31,7 +31,7 @@ _HOMES = {
     "claimgraph_kernel.usecases.reports.quality": "REPORTS SUMMARY",
     "claimgraph_kernel.usecases.base.document": "BaseNode BaseRelation",
     "claimgraph_kernel.usecases.ingest.parts": "Part",
-    "claimgraph_kernel.values.phrases": "name_of relation_name",
+    "claimgraph_kernel.values.phrases": "counted name_of relation_name",
     "claimgraph_kernel.plans.bulk": "ApplyChunk",
 }
 __getattr__, __dir__, __all__ = lazy_exports(__name__, _HOMES)

@@ -61,4 +61,8 @@ from claimgraph_kernel.usecases.ingest.parts import Part as Part
 from claimgraph_kernel.usecases.reads.feed import position_after as position_after
 from claimgraph_kernel.usecases.records.record_fields import RECORD_CHOICES as RECORD_CHOICES
 from claimgraph_kernel.usecases.reports.quality import REPORTS as REPORTS, SUMMARY as SUMMARY
-from claimgraph_kernel.values.phrases import name_of as name_of, relation_name as relation_name
+from claimgraph_kernel.values.phrases import (
+    counted as counted,
+    name_of as name_of,
+    relation_name as relation_name,
+)

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from claimgraph import BulkInput
+from claimgraph.plugin import counted
 from claimgraph.results import BulkIssue, BulkResult, Code
 from claimgraph_cli import options
 from claimgraph_cli.command import GraphCommand
@@ -13,7 +14,7 @@ from claimgraph_cli.reply import Failure, Reply
 from claimgraph_cli.screen import Screen, progress_bar
 from claimgraph_cli.session import Session
 from claimgraph_cli.views.plans import show_verification
-from claimgraph_cli.views.words import coloured, count
+from claimgraph_cli.views.words import coloured
 
 _ISSUES_SHOWN = 20
 
@@ -68,9 +69,10 @@ def _exit_code(run: BulkResult) -> Exit:
 def _warnings(run: BulkResult) -> Iterator[str]:
     yield from (issue.message for issue in run.issues if issue.severity == "warning")
     if run.downgrade_count:
-        yield f"{count(run.downgrade_count, 'downgrade')}; the chunks in the JSON result list them"
+        downgrades = counted(run.downgrade_count, "downgrade")
+        yield f"{downgrades}; the chunks in the JSON result list them"
     if run.dry_run and (held := sum(chunk.status == "review_required" for chunk in run.chunks)):
-        yield f"{count(held, 'chunk')} would need review"
+        yield f"{counted(held, 'chunk')} would need review"
 
 
 def _placed(issue: BulkIssue) -> str:
@@ -93,7 +95,7 @@ def _show(screen: Screen, run: BulkResult, session: Session) -> None:
     ]
     if run.operations_skipped:
         cause = "an earlier run committed them" if run.start_chunk == 1 else "see --start-chunk"
-        rows.append(("skipped", f"{count(run.operations_skipped, 'operation')}; {cause}"))
+        rows.append(("skipped", f"{counted(run.operations_skipped, 'operation')}; {cause}"))
     if not run.dry_run:
         rows.append(
             ("entities", f"{run.entities_created:,} created, {run.entities_updated:,} changed")

@@ -1,11 +1,11 @@
 import click
 
+from claimgraph.plugin import counted
 from claimgraph.results import Confirmed
 from claimgraph_cli.command import GraphCommand
 from claimgraph_cli.reply import Reply
 from claimgraph_cli.screen import Screen
 from claimgraph_cli.session import Session
-from claimgraph_cli.views.words import count
 
 
 @click.command(cls=GraphCommand)
@@ -21,11 +21,11 @@ def confirm(session: Session, keys: tuple[str, ...]) -> Reply[Confirmed]:
 
 def _show(screen: Screen, result: Confirmed) -> None:
     others = len(result.already_confirmed)
-    already = f"{count(others, 'claim was', 'claims were')} confirmed already."
+    already = f"{counted(others, 'claim was', 'claims were')} confirmed already."
     if not result.mutation_id:
         screen.line(("Nothing was written: ", "bold"), already if others else "no claim is live.")
         return
-    total = f" {count(len(result.claim_keys), 'claim')}."
+    total = f" {counted(len(result.claim_keys), 'claim')}."
     screen.line(("Confirmed", "bold green"), total, f" {already}" if others else "")
     screen.details(
         [*(("claim", key) for key in result.claim_keys), ("mutation", result.mutation_id)]

@@ -4,6 +4,7 @@ import sys
 import click
 
 from claimgraph import UsageError
+from claimgraph.plugin import counted
 from claimgraph.results import Erasure
 from claimgraph_cli.command import GraphCommand
 from claimgraph_cli.exits import Exit
@@ -82,5 +83,5 @@ def _show(screen: Screen, erasure: Erasure) -> None:
         "stored version": erasure.version_count,
         "mention": len(erasure.redacted_keys) + len(erasure.plan_ids) + erasure.inbox_item_count,
     }
-    told = " and ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n)
+    told = " and ".join(counted(n, noun) for noun, n in counts.items() if n)
     screen.line((f"{verb} {told or 'nothing more'}.", "bold"))

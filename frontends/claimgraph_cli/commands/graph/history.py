@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from claimgraph.plugin import counted
 from claimgraph.results import ClaimPayload, History, HistoryEntry, PlanPayload
 from claimgraph_cli import options
 from claimgraph_cli.command import GraphCommand
@@ -10,7 +11,7 @@ from claimgraph_cli.screen import Screen
 from claimgraph_cli.session import Session
 from claimgraph_cli.views.effects import show_effects
 from claimgraph_cli.views.standing import mark, others
-from claimgraph_cli.views.words import CUT_OFF, coloured, count, interval, literal, triple, when
+from claimgraph_cli.views.words import CUT_OFF, coloured, interval, literal, triple, when
 
 
 @click.command(cls=GraphCommand)
@@ -64,7 +65,7 @@ def _show_entry(screen: Screen, entry: HistoryEntry, with_effects: bool) -> None
     if with_effects:
         show_effects(screen, payload.effects)
     if with_effects and (more := payload.effect_count - len(payload.effects)):
-        screen.line((f"  and {count(more, 'other effect')}, which `graph plan` shows", "dim"))
+        screen.line((f"  and {counted(more, 'other effect')}, which `graph plan` shows", "dim"))
 
 
 def _people(entry: HistoryEntry) -> str:

@@ -1,6 +1,7 @@
 import click
 
 from claimgraph import UsageError
+from claimgraph.plugin import counted
 from claimgraph.results import Imported
 from claimgraph_cli import options
 from claimgraph_cli.command import GraphCommand
@@ -8,7 +9,6 @@ from claimgraph_cli.reply import Reply, Step
 from claimgraph_cli.screen import Screen, progress_bar
 from claimgraph_cli.session import Session
 from claimgraph_cli.views.transfers import contents
-from claimgraph_cli.views.words import count
 
 
 @click.command("import", cls=GraphCommand)
@@ -27,7 +27,7 @@ def import_(session: Session, file: str, yes: bool) -> Reply[Imported]:
         result = pot.import_from(options.file_or_stdin(file), progress=progress)
     warnings = []
     if result.left_out:
-        warnings.append(f"{count(result.left_out, 'row')} of the file could not be imported")
+        warnings.append(f"{counted(result.left_out, 'row')} of the file could not be imported")
     if result.archived:
         warnings.append(f"it was archived; `claimgraph pot restore` lets {pot.id!r} take writes")
     return Reply(

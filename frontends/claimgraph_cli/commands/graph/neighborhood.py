@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from claimgraph.plugin import counted
 from claimgraph.results import Neighborhood, Node, Relation
 from claimgraph_cli import options
 from claimgraph_cli.command import GraphCommand
@@ -11,7 +12,7 @@ from claimgraph_cli.session import Session
 from claimgraph_cli.views import drawing
 from claimgraph_cli.views.effects import property_rows
 from claimgraph_cli.views.standing import mark
-from claimgraph_cli.views.words import CUT_OFF, count, interval, literal, triple, verb, when
+from claimgraph_cli.views.words import CUT_OFF, interval, literal, triple, verb, when
 
 
 @click.command(cls=GraphCommand)
@@ -42,7 +43,7 @@ def _show(screen: Screen, around: Neighborhood) -> None:
     if around.entity is None:
         screen.line(f"There is no entity {around.entity_key}.")
         return
-    total = f": {count(around.relation_count, 'relation')} as of {when(around.as_of)}"
+    total = f": {counted(around.relation_count, 'relation')} as of {when(around.as_of)}"
     screen.line(*_title(around.entity), total)
     for relation in around.relations:
         _show_relation(screen, relation, full=bool(around.nodes))

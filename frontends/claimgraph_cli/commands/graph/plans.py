@@ -1,12 +1,13 @@
 import click
 
+from claimgraph.plugin import counted
 from claimgraph.results import PlanList, PlanSummary, Status
 from claimgraph_cli import options
 from claimgraph_cli.command import GraphCommand
 from claimgraph_cli.reply import Reply
 from claimgraph_cli.screen import Screen
 from claimgraph_cli.session import Session
-from claimgraph_cli.views.words import CUT_OFF, coloured, count, when
+from claimgraph_cli.views.words import CUT_OFF, coloured, when
 
 
 @click.command(cls=GraphCommand)
@@ -41,5 +42,5 @@ def _what(plan: PlanSummary) -> str:
     if not (headline := plan.headline):
         return "-"
     others = sum(headline.others.values())
-    more = f" (and {count(others, 'other change')})" if others else ""
+    more = f" (and {counted(others, 'other change')})" if others else ""
     return f"{'Revert: ' if plan.reverts else ''}{headline.text}{more}"

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from claimgraph.plugin import REPORTS, SUMMARY
+from claimgraph.plugin import REPORTS, SUMMARY, counted
 from claimgraph.results import QualityReport
 from claimgraph_cli import options
 from claimgraph_cli.command import GraphCommand
@@ -11,7 +11,7 @@ from claimgraph_cli.reply import Reply, Step
 from claimgraph_cli.screen import Screen, progress_bar
 from claimgraph_cli.session import Session
 from claimgraph_cli.views.quality import show_finding, show_totals, worst_report
-from claimgraph_cli.views.words import CUT_OFF, coloured, count
+from claimgraph_cli.views.words import CUT_OFF, coloured
 
 
 @click.command(cls=GraphCommand, epilog="\b\nReports:\n  " + "\n  ".join((SUMMARY, *REPORTS)))
@@ -40,7 +40,7 @@ def quality(
 
     def show(screen: Screen, result: QualityReport) -> None:
         metrics = result.metrics
-        total = count(metrics.total_findings, "finding")
+        total = counted(metrics.total_findings, "finding")
         if dismissed := sum(one.dismissed_count for one in metrics.quality_reports.values()):
             total += f", and {dismissed:,} dismissed"
         screen.line(f"Quality {result.report}: ", coloured(result.status), f", {total}.")

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from claimgraph import unstructure
-from claimgraph.plugin import VIEWS
+from claimgraph.plugin import VIEWS, counted
 from claimgraph.results import Event, Item, ViewResult
 from claimgraph_cli import options
 from claimgraph_cli.command import GraphCommand
@@ -13,7 +13,7 @@ from claimgraph_cli.reply import Reply
 from claimgraph_cli.screen import Screen
 from claimgraph_cli.session import Session
 from claimgraph_cli.views.standing import mark, marked
-from claimgraph_cli.views.words import CUT_OFF, count, interval, triple, when
+from claimgraph_cli.views.words import CUT_OFF, interval, triple, when
 
 _WIDTH = max(map(len, VIEWS))
 _VIEW_LIST = "\n".join(f"{name:{_WIDTH}}  {view.description}" for name, view in VIEWS.items())
@@ -176,12 +176,14 @@ def _show_close(screen: Screen, found: ViewResult) -> None:
         "verification_gap": "unverified source",
     }
     notes += [
-        count(len(issue.refs), words[issue.code])
+        counted(len(issue.refs), words[issue.code])
         for issue in found.quality.issues
         if issue.code in words
     ]
     screen.line()
-    screen.line((f"{count(total, 'result')} as of {when(found.as_of)}; {', '.join(notes)}", "dim"))
+    screen.line(
+        (f"{counted(total, 'result')} as of {when(found.as_of)}; {', '.join(notes)}", "dim")
+    )
     if found.truncated:
         screen.line(CUT_OFF)
     if found.context_truncated:

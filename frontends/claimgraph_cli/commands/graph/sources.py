@@ -2,13 +2,14 @@ from typing import Any
 
 import click
 
+from claimgraph.plugin import counted
 from claimgraph.results import Sources
 from claimgraph_cli.command import GraphCommand
 from claimgraph_cli.reply import Reply
 from claimgraph_cli.screen import Screen
 from claimgraph_cli.session import Session
 from claimgraph_cli.views.standing import mark
-from claimgraph_cli.views.words import count, interval, when
+from claimgraph_cli.views.words import interval, when
 
 
 @click.command(cls=GraphCommand)
@@ -23,7 +24,7 @@ def sources(session: Session, **request: Any) -> Reply[Sources]:
 
 
 def _show(screen: Screen, found: Sources) -> None:
-    screen.line(f"{count(found.claim_count, 'claim')} as of {when(found.as_of)}")
+    screen.line(f"{counted(found.claim_count, 'claim')} as of {when(found.as_of)}")
     for claim in found.claims:
         held = f"  {claim.truth}, {interval(claim.valid_from, claim.valid_until)}"
         screen.line(f"  {', '.join(claim.source_refs)}", mark(claim.standing), (held, "dim"))

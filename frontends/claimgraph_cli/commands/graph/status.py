@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from claimgraph import unstructure
+from claimgraph.plugin import counted
 from claimgraph.results import GraphStatus
 from claimgraph_cli.command import GraphCommand
 from claimgraph_cli.output import CONTRACT_VERSION
@@ -10,7 +11,7 @@ from claimgraph_cli.reply import Reply, Step
 from claimgraph_cli.screen import Screen
 from claimgraph_cli.session import Session
 from claimgraph_cli.views.quality import show_totals, worst_report
-from claimgraph_cli.views.words import coloured, count, when
+from claimgraph_cli.views.words import coloured, when
 
 
 @click.command(cls=GraphCommand)
@@ -49,7 +50,7 @@ def _show(screen: Screen, found: GraphStatus, name: str, profile: str) -> None:
         [
             ("entities", f"{counts.entities:,}"),
             ("claims", f"{counts.claims:,}, of which {counts.invalidated:,} ended"),
-            ("journal", count(pot.journal_entries, "entry", "entries")),
+            ("journal", counted(pot.journal_entries, "entry", "entries")),
             ("last write", when(pot.last_written_at) if pot.last_written_at else "never"),
             ("open plans", plans or "none"),
             ("ontology", found.graph_service.ontology_version),

@@ -17,6 +17,7 @@ from claimgraph_kernel.values.effects import Action, Change, Effect
 from claimgraph_kernel.values.instants import Instant
 from claimgraph_kernel.values.issues import Issue
 from claimgraph_kernel.values.jsonvalues import JsonObject
+from claimgraph_kernel.values.phrases import counted
 from claimgraph_kernel.values.records import Claim, Evidence, Standing
 from claimgraph_kernel.values.vocabulary import TRUTH_CLASSES, Risk
 
@@ -145,7 +146,9 @@ def plan_entry(
         id=plan.plan_id,
         status=plan.status.value,
         occurred_at=plan.updated_at,
-        summary=_counted(plan) if entry else results.explain(plan) or _counted(plan),
+        summary=_counts_in_words(plan)
+        if entry
+        else results.explain(plan) or _counts_in_words(plan),
         entity_keys=tuple(dict.fromkeys(_keys(effects))),
         source_refs=tuple(evidence),
         evidence=tuple(evidence.values()),
@@ -184,7 +187,7 @@ def unplanned_entry(entry: Entry, effects: Sequence[Effect]) -> HistoryEntry:
     )
 
 
-def _counted(plan: Plan) -> str:
+def _counts_in_words(plan: Plan) -> str:
     counts = plan.counts
     asserted = "confirmed" if plan.is_confirmation else "asserted"
     parts = (
@@ -194,7 +197,7 @@ def _counted(plan: Plan) -> str:
         (counts.claims_retracted, "claim", "claims", "ended"),
     )
     tense = "" if plan.commit else "to be "
-    told = (f"{n} {one if n == 1 else many} {tense}{verb}" for n, one, many, verb in parts if n)
+    told = (f"{counted(n, one, many)} {tense}{verb}" for n, one, many, verb in parts if n)
     return ", ".join(told) or "no change"
 
 
