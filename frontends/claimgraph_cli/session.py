@@ -2,11 +2,9 @@
 
 import os
 import shlex
-from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from attrs import define, evolve, field
 
@@ -219,16 +217,30 @@ class Session:
         """`--pot`, else the pot that the payload names, else the bound one, else the active one."""
         pot = self.connection.pot_for(payload, self.pot_ref, default=self.bound_pot)
         self.chosen_pot = self.connection.pot_info(pot.id)
-        return self.seen_from_here(pot)
+        return self.asked_from_here(pot)
 
     def seen_from_here(self, pot: claimgraph.Pot) -> claimgraph.Pot:
-        """In a bound checkout, the pot with its citations pinned and checked there."""
-        checkout = self.found_checkout
-        return (
-            pot.in_checkout(checkout, folder=self.folder.resolve())
-            if checkout and checkout.binding
-            else pot
-        )
+        """In a bound checkout, the pot with its citations pinned and checked there.
+
+        Scopes and paths stay as they are given.
+        """
+        if (checkout := self.found_checkout) and checkout.binding:
+            pot = pot.in_checkout(checkout, folder=self.folder.resolve())
+            pot.standpoint = None
+        return pot
+
+    def asked_from_here(self, pot: claimgraph.Pot) -> claimgraph.Pot:
+        """`seen_from_here`, with scopes and paths as they are meant here.
+
+        Only the bound pot of the bound store implies a repository.
+        """
+        pot, found = self.seen_from_here(pot), self.found_checkout
+        if self.checkout:
+            is_default = pot.id == self.bound_pot
+            pot.standpoint = Standpoint(self.checkout, self.folder.resolve(), is_default)
+        else:
+            pot.standpoint = Standpoint(found and evolve(found, binding=None))
+        return pot
 
     def pot_in_any_checkout(self, repo: str | None = None) -> claimgraph.Pot:
         """`pot`, seen from a checkout that need not be bound, as that of a CI job is not."""
@@ -239,18 +251,6 @@ class Session:
             return pot
         key = f"repo:{repo.removeprefix('repo:')}" if repo else repository_of(pot, checkout)
         return pot.in_checkout(checkout, repo=key, folder=self.folder.resolve())
-
-    def standpoint(self) -> Standpoint:
-        """Where the caller stands. Call `pot` first: only the bound pot implies a repository."""
-        is_default = self.chosen_pot is not None and self.chosen_pot.id == self.bound_pot
-        checkout = self.checkout or self.found_checkout
-        if self.checkout is None:
-            return Standpoint(checkout and evolve(checkout, binding=None))
-        return Standpoint(checkout, self.folder.resolve(), is_default)
-
-    def located(self, use_case: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments of a record or a read, as they are meant from here."""
-        return self.standpoint().locate(use_case, arguments)
 
     def command_line(self, *words: str) -> str:
         """What to type to run another command on the same store and pot."""

@@ -6,7 +6,6 @@ from typing import Any
 from attrs import frozen
 
 from claimgraph import Pot
-from claimgraph.checkout.scopes import Standpoint
 from claimgraph.plugin import UseCase, check_request
 
 SURFACE = "mcp"
@@ -22,14 +21,12 @@ class AgentSession:
     review_place: Callable[[str], str]
     """Maps a plan's id to its page on a server, or to the command that opens the console."""
     on_server: bool
-    standpoint: Standpoint = Standpoint()
     client: str | None = None
     """The name that the MCP client gave for itself."""
 
     def perform(self, method: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
         case = UseCase.of(method)
-        located = self.standpoint.locate(case.name, arguments)
-        return self.pot.perform(case, check_request(case.request, located))
+        return self.pot.perform(case, check_request(case.request, arguments))
 
     def describe(self) -> str:
         """A sentence for the instructions, so that a wrong store is noticed before any write."""

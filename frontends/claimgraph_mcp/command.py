@@ -81,10 +81,9 @@ def _agent_session(session: Any) -> AgentSession:
     else:
         connection = connection.acting_as(LOCAL_AGENT)
     return AgentSession(
-        pot=session.seen_from_here(connection.pot(pot_id)),
+        pot=session.asked_from_here(connection.pot(pot_id)),
         name=connection.principal.name,
         location=urls.redacted(str(connection.url)),
         review_place=session.review_place,
         on_server=session.uses_server,
-        standpoint=session.standpoint(),
     )

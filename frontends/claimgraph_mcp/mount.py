@@ -15,6 +15,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from claimgraph import ClaimgraphError, Role, Server, StoreError, UsageError, urls
+from claimgraph.checkout.scopes import Standpoint
 from claimgraph.plugin import MAX_BODY_BYTES
 from claimgraph_mcp.agent_session import SURFACE, AgentSession
 from claimgraph_mcp.compact import Fields
@@ -79,6 +80,7 @@ async def _agent_session(server: Server, http: Request) -> AgentSession:
         raise UsageError("/mcp takes one parameter, pot, as in /mcp?pot=shop")
     ref = http.query_params.get("pot", holder.pot or server.pot_id)
     pot = await server.read(partial(connection.pot, ref))
+    pot.standpoint = Standpoint()  # in no checkout, but `repo:*` is still understood
     url = str(http.base_url).rstrip("/")
     return AgentSession(
         pot=pot,

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from claimgraph import BulkInput, Registry
     from claimgraph._files.documents import Source
     from claimgraph.checkout import Checkout
+    from claimgraph.checkout.scopes import Standpoint
     from claimgraph.citations.working_copy import WorkingCopy
     from claimgraph.mirrors import Mirror
 
@@ -73,6 +74,8 @@ class Pot:
         self.runner = Runner(store, pot_id, caller or Caller())
         self.working_copy: WorkingCopy | None = None
         """Where citations of code are pinned and checked, for a pot from `in_checkout`."""
+        self.standpoint: Standpoint | None = None
+        """From where the scope and the paths of a request are meant. `in_checkout` sets it too."""
 
     def __repr__(self) -> str:
         return f"<Pot {self.id!r}>"
@@ -330,7 +333,8 @@ class Pot:
         """Give this pot as seen from a git checkout.
 
         Its writes pin the evidence that names a file there, and its reads give the state of
-        each citation.
+        each citation. Scopes and paths are taken as the CLI takes them there. So if this is the
+        bound pot, or `repo` is given, a record or a read that names no place means the repository.
 
         Args:
             checkout: From `claimgraph.checkout.find_checkout`.
@@ -340,12 +344,15 @@ class Pot:
         Raises:
             UsageError: The checkout is not bound, and no `repo` is given.
         """
+        from claimgraph.checkout import Binding
+        from claimgraph.checkout.scopes import Standpoint
         from claimgraph.citations.working_copy import WorkingCopy
 
-        if not (repo := repo or (checkout.binding.repo if checkout.binding else None)):
+        if not (binding := Binding(pot=self.id, repo=repo) if repo else checkout.binding):
             raise UsageError("repo: the checkout is not bound, so name its repository")
-        pot = copy(self)
-        pot.working_copy = WorkingCopy(checkout, repo, folder)
+        pot, bound = copy(self), evolve(checkout, binding=binding)
+        pot.working_copy = WorkingCopy(checkout, binding.repo, folder)
+        pot.standpoint = Standpoint(bound, folder, is_default=binding.pot == self.id)
         return pot
 
     def check(self, *, base: str | None = None, update: bool = False) -> results.CheckReport:
@@ -480,8 +487,8 @@ class Pot:
         Args:
             type: Such as `fix` or `decision`. One that the ontology lacks is kept as a note.
             summary: What is to be remembered.
-            scope: Where it holds: its `service`, else its `repo`, else the repository named as the
-                pot.
+            scope: Where it holds: its `service`, else its `repo`, else the checkout's
+                repository, else the one named as the pot.
             source_refs: Where it comes from.
             idempotency_key: A name for this one write, which makes it safe to send again.
             policy_kind: A preference or policy needs this: what the rule is about, such as
@@ -1950,6 +1957,8 @@ class Pot:
 
     def perform(self, case: UseCase, request: Any) -> Any:
         """Run a use case on a request that `check_request` has built. Every call comes here."""
+        if self.standpoint:
+            request = self.standpoint.locate(case.name, request)
         if self.working_copy is None:
             return self._run(case, request)
         from claimgraph.citations.use_cases import CHECKING, PINNING

@@ -60,9 +60,9 @@ def _bearing_on(session: Session, event: Event) -> list[ContextItem]:
         query: str | None = None, paths: tuple[str, ...] = (), limit: int = _ASKED_ITEMS
     ) -> tuple[ContextItem, ...]:
         scope = {"repo": session.bound_checkout()[1].repo_name}
-        found = session.pot().context(
-            query, paths=paths, scope=scope, limit=limit, budget=_ASKED_TOKENS
-        )
+        pot = session.pot()
+        pot.standpoint = None  # the paths are from the top already
+        found = pot.context(query, paths=paths, scope=scope, limit=limit, budget=_ASKED_TOKENS)
         # Hard rules come first, and a repository may have enough of them to fill a reply.
         is_crowded = 2 * sum(item.strength == "hard" for item in found.items) > limit
         if is_crowded and found.left_out and limit <= _ASKED_ITEMS:

@@ -32,8 +32,7 @@ def context(session: Session, words: tuple[str, ...], **options: Any) -> Reply["
     It gives the rules in force there, decisions, past bugs with their fixes, notes, owners,
     dependents and the latest changes, as Markdown for a prompt.
     """
-    pot, asked = session.pot(), {"query": " ".join(words), **options}
-    return Reply(pot.context(**session.located("context", asked)), _show)
+    return Reply(session.pot().context(" ".join(words), **options), _show)
 
 
 def _show(screen: Screen, found: "ContextResult") -> None:

@@ -70,7 +70,7 @@ def record(session: Session, **fields: Any) -> Reply[Recorded]:
     It is filed under the scope's service, else its repo, else the bound checkout's, else the repo
     named as the pot; other keys, such as language, narrow it.
     """
-    result = session.pot().record(**session.located("record", fields))
+    result = session.pot().record(**fields)
     failure = None if result.ok else Failure(str(result.status), str(result.detail))
     approve = ("graph", "commit", str(result.plan_id), "--approved-by", "NAME")
     held = result.status is Status.REVIEW_REQUIRED

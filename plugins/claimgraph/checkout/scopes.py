@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import asdict, evolve, frozen
 
 from claimgraph.checkout import Checkout
 from claimgraph_kernel.ontology.default import DEFAULT_ONTOLOGY
@@ -24,30 +24,27 @@ class Standpoint:
     is_default: bool = False
     """Whether a request that names no repository means the checkout's."""
 
-    def locate(self, use_case: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """A use case's arguments, with this repository's name and with paths from its top.
+    def locate(self, use_case: str, request: Any) -> Any:
+        """A use case's checked request, with this repository's name and with paths from its top.
 
-        What is malformed stays, for the use case to refuse. Raises `UsageError` for the
-        repository `current` outside a checkout.
+        Raises `UsageError` for the repository `current` outside a checkout.
         """
-        located, given = dict(arguments), arguments.get("scope") or {}
         if use_case not in ("record", "read", "context", "search_entities"):
-            return located
-        if not isinstance(given, Mapping):
-            return located
-        scope = self._scope(given)
-        if isinstance(narrowing := arguments.get("code_scope"), Mapping):
+            return request
+        arguments = asdict(request, recurse=False)
+        given, narrowing = arguments["scope"] or {}, arguments.get("code_scope") or {}
+        scope, located = self._scope(given), dict[str, Any]()
+        if narrowing:
             located["code_scope"] = self._scope(narrowing)
-        if isinstance(paths := arguments.get("paths"), list | tuple):
-            located["paths"] = [self._path(path) for path in paths]
-        elif paths:
-            located["paths"] = self._path(paths)
-        is_open = _ENTITIES.isdisjoint(
-            [*given, *(narrowing if isinstance(narrowing, dict) else ())]
-        )
+        if paths := arguments.get("paths"):
+            is_one = isinstance(paths, str)
+            located["paths"] = self._path(paths) if is_one else tuple(map(self._path, paths))
+        is_open = _ENTITIES.isdisjoint([*given, *narrowing])
         if self.is_default and is_open and _takes_repo(use_case, arguments):
             scope["repo"] = self._name()
-        return located | {"scope": scope} if scope or given else located
+        if scope or given:
+            located["scope"] = scope
+        return evolve(request, **located)
 
     def _scope(self, given: Mapping[str, Any]) -> dict[str, Any]:
         scope = {}

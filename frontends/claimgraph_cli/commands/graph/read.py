@@ -73,7 +73,7 @@ def read(session: Session, repo: str | None, form: str, **request: Any) -> Reply
     """Read a view: past bugs, decisions, owners, the timeline and more."""
     if repo:
         request["scope"]["repo"] = repo
-    found = session.pot().read(raw=form == "raw", **session.located("read", request))
+    found = session.pot().read(raw=form == "raw", **request)
     result = unstructure(found)
     result["quality"]["backend"] = result["freshness"]["backend"] = session.backend
     if found.read_shape == "events":

@@ -42,7 +42,7 @@ def search_entities(
     if not words and query is None:
         raise UsageError("give the words to search for")
     text = " ".join(filter(None, (*words, query)))
-    found = session.pot().search_entities(text, **session.located("search_entities", filters))
+    found = session.pot().search_entities(text, **filters)
     partial = ["nothing holds every word of the query, so these are the nearest"] * found.partial
     return Reply(found, _show, warnings=partial)
 
