@@ -31,6 +31,14 @@ def to_datetime(instant: Instant) -> datetime:
     return datetime.fromisoformat(instant)
 
 
+def is_instant(value: object) -> bool:
+    """Whether a value is an instant, in the one form that sorts rightly."""
+    try:
+        return isinstance(value, str) and parse_instant(value) == value
+    except ValueError:
+        return False
+
+
 def later_by(instant: Instant, span: timedelta) -> Instant:
     """The instant that comes `span` after another."""
     return from_datetime(to_datetime(instant) + span)

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 from claimgraph._files.documents import Scanner
 from claimgraph_kernel.storage.changes import Changes
-from claimgraph_kernel.usecases.transfer.importing import DamagedError, ExportReader
+from claimgraph_kernel.usecases.transfer.importing import ExportReader
+from claimgraph_kernel.usecases.transfer.records import DamagedError
 from claimgraph_kernel.values.errors import UsageError
 
 

@@ -19,8 +19,9 @@ from claimgraph.plugin.store import Transaction
 from claimgraph_kernel.state.transaction import Request, Result, Transition
 from claimgraph_kernel.usecases.audit.results import Imported, Unmapped
 from claimgraph_kernel.usecases.transfer import exporting, importing, potpie
-from claimgraph_kernel.usecases.transfer.importing import DamagedError, ExportReader
+from claimgraph_kernel.usecases.transfer.importing import ExportReader
 from claimgraph_kernel.usecases.transfer.potpie_rows import ClaimRow, LabelRow, Row
+from claimgraph_kernel.usecases.transfer.records import DamagedError
 from claimgraph_kernel.values.errors import StoreError, UsageError
 
 MAX_UNMAPPED = 1000
@@ -135,8 +136,6 @@ class _Import:
             if cause.code != "store_damaged":
                 raise
             raise DamagedError(cause.message) from None
-        except (TypeError, ValueError):  # times are decoded unchecked, and fail where they are used
-            raise DamagedError("its head holds a time that is no time") from None
 
     def potpies(self, names: Iterator[str]) -> bool:
         blank, ontology = self.writes.run(potpie.target, None)

@@ -11,7 +11,7 @@ from claimgraph.base_files import BaseContents
 from claimgraph.mirrors import Edge, Node
 from claimgraph_kernel.state.arguments import check_request
 from claimgraph_kernel.usecases.base.exported import LiveGraph
-from claimgraph_kernel.usecases.transfer.importing import DamagedError
+from claimgraph_kernel.usecases.transfer.records import DamagedError
 from claimgraph_kernel.values.errors import UsageError
 from claimgraph_kernel.values.instants import from_datetime
 from claimgraph_kernel.values.records import Claim, Entity, Fact

@@ -14,9 +14,8 @@ from claimgraph_kernel.usecases.base.document import (
     LoadBase,
     check_size,
 )
-from claimgraph_kernel.usecases.transfer.importing import DamagedError
-from claimgraph_kernel.values.codec import decode, project
-from claimgraph_kernel.values.errors import StoreError
+from claimgraph_kernel.usecases.transfer.records import DamagedError, facts_among
+from claimgraph_kernel.values.codec import project
 from claimgraph_kernel.values.instants import Instant
 from claimgraph_kernel.values.records import Claim, Entity, Fact
 
@@ -38,13 +37,9 @@ class LiveGraph:
     _claims: dict[int, Claim] = Factory(dict)
 
     def take(self, page: Changes) -> None:
-        """Add the facts of a page. Raises `DamagedError` if one is unreadable."""
-        for key, data in page.records.items():
-            if data and key.startswith("fact "):
-                try:
-                    self.take_fact(decode(data, Fact))
-                except (StoreError, TypeError):
-                    raise DamagedError(f"the record {key[:80]!r} is not a fact") from None
+        """Add the facts of a page. Raises `DamagedError` if a record is unreadable."""
+        for fact in facts_among(page.records):
+            self.take_fact(fact)
         check_size(len(self._entities), len(self._claims))
 
     def take_fact(self, fact: Fact) -> None:

@@ -19,18 +19,14 @@ from claimgraph_kernel.storage.terms import fact_terms
 from claimgraph_kernel.usecases.audit.rows import is_of_a_fact
 from claimgraph_kernel.usecases.erasure.reset import RESETS
 from claimgraph_kernel.usecases.transfer.exporting import EXPORT_VERSION, MAGIC, line_of
+from claimgraph_kernel.usecases.transfer.records import DamagedError, facts_among
 from claimgraph_kernel.values.codec import decode
 from claimgraph_kernel.values.errors import StoreError, UsageError
 from claimgraph_kernel.values.records import Fact
 
 _MAX_KEY_BYTES = 1500
-_MAX_FACTS = 1 << 40
 _PAGE_LINES, _PAGE_BYTES = 2000, 4 << 20
 _FIELDS = (MAGIC, "store_format", "record", "text", "base64", "index", "sha256")
-
-
-class DamagedError(Exception):
-    """The file is not as it was exported. The host knows its name and the line."""
 
 
 def is_blank(tx: PotTransaction, _: None) -> Fetching[bool]:
@@ -127,7 +123,7 @@ def _canonical(line: Any) -> bytes:
 def completed(page: Changes) -> Fetching[Changes]:
     """A page with the rows and terms of its facts. The pages before it must have been written."""
     stored = {key: data for key, data in page.records.items() if data and key.startswith("fact ")}
-    facts = {fact.number: fact for fact in (_fact(key, data) for key, data in stored.items())}
+    facts = {fact.number: fact for fact in facts_among(page.records)}
     successors = {f.previous: f.number for f in facts.values() if f.previous is not None}
 
     def retire_all(replaced: Iterable[Fact]) -> None:
@@ -172,17 +168,6 @@ def _list_attributed(page: Changes, in_page: Mapping[int, Fact]) -> Fetching[Non
         if page.index.get(entries[0], bool(was_current)):
             page.reindex(bare[number], entries)
             page.texts[number] = terms
-
-
-def _fact(key: str, data: bytes) -> Fact:
-    try:
-        fact = decode(data, Fact)
-    except StoreError:
-        raise DamagedError(f"the record {key[:80]!r} is not a fact") from None
-    is_whole = (fact.entity is None) != (fact.claim is None) and 0 <= fact.number < _MAX_FACTS
-    if not is_whole or key != layout.fact_key(fact.number):
-        raise DamagedError(f"the record {key[:80]!r} is not the fact that it is filed as")
-    return fact
 
 
 def _check_keys(keys: Iterable[str]) -> None:

@@ -236,6 +236,7 @@ def test_a_counter_that_cannot_be_read_is_blamed_on_the_file(pot, other):
         ({"clock": 10001}, "no time"),
         ({"clock": "soon"}, "no time"),
         ({"present": [1]}, "no time"),
+        ({"clock": "9999-12-31T23:59:59.999999Z"}, "no write could follow"),
     ],
 )
 def test_a_head_that_cannot_be_used_is_blamed_on_the_file(pot, other, damage, cause):
