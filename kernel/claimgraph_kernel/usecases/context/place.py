@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 from attrs import define, evolve
@@ -22,6 +23,7 @@ from claimgraph_kernel.usecases.context.leads import (
 from claimgraph_kernel.usecases.context.results import Kind
 from claimgraph_kernel.usecases.reads.code_owners import CODE_OWNERS, narrow_to_owners
 from claimgraph_kernel.usecases.reads.finder import Tie, ties_around, ties_in
+from claimgraph_kernel.usecases.reads.path_tags import sieve_for
 from claimgraph_kernel.usecases.reads.patterns import covers
 from claimgraph_kernel.usecases.reads.relative import relative_path
 from claimgraph_kernel.usecases.reads.scope import Anchors, anchors_of, clean_scope, sole_repository
@@ -90,6 +92,12 @@ class Place:
         return [key for key in self.holders if key not in self.repositories]
 
     @cached_property
+    def _paths(self) -> list[str]:
+        """Those of every part, or none if one part has none, and so takes in any path."""
+        paths = [part.paths for _, part in self.parts]
+        return list(chain(*paths)) if all(paths) else []
+
+    @cached_property
     def _stated(self) -> list[set[int]]:
         return [{fact.number for fact in part.stated} for _, part in self.parts]
 
@@ -127,7 +135,10 @@ class Place:
             yield from ()
             return all(self.nearness(tie) is not None for tie in ties_in(strongest, hops, None))
 
-        ties = (yield from ties_around(graph, self.at, self.keys, hops, each, all_apply)).ties
+        sieve = sieve_for(self._paths, PLACED_BY[kind])
+        ties, _ = yield from ties_around(
+            graph, self.at, self.keys, hops, each, all_apply, sieve=sieve
+        )
         ties += ties_in((fact for _, part in self.parts for fact in part.stated), hops, None)
         nearness = {tie.number: near for tie in ties if (near := self.nearness(tie)) is not None}
         leads = []
@@ -187,7 +198,7 @@ def _nearness(part: Anchors, claim: Claim) -> int:
     pattern = entity_key(stated_path(claim) or "")
     if not pattern and part.paths and claim.object.startswith(CODE_PREFIX):
         pattern = f"/{code_place(claim.object)[1]}"
-    if not (own := path_steps(pattern)[-1]):
+    if not (own := pattern and path_steps(pattern)[-1]):
         return REPOSITORY if claim.object.startswith(("repo:", CODE_PREFIX)) else SERVICE
     if any(own == path_steps(path)[-1] for path in part.paths):
         return FILE

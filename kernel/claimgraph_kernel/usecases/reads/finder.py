@@ -17,6 +17,7 @@ from claimgraph_kernel.state.live import Abridges, Lanes, Texts, Wanted, always,
 from claimgraph_kernel.storage import layout
 from claimgraph_kernel.storage.needs import Fetching
 from claimgraph_kernel.storage.terms import kind_tag
+from claimgraph_kernel.usecases.reads.path_tags import Sieve
 from claimgraph_kernel.usecases.recall.candidates import POOL, Candidates
 from claimgraph_kernel.usecases.recall.ranker import Fit, Ranker, Relevance
 from claimgraph_kernel.values.instants import Instant
@@ -64,6 +65,8 @@ def ties_around(
     hops: Sequence[Hop],
     each: int | None,
     abridges: Abridges | None = None,
+    *,
+    sieve: Sieve | None = None,
 ) -> Fetching[Found]:
     """The live ties of some loaded entities, under all their names.
 
@@ -73,7 +76,8 @@ def ties_around(
     lanes = Lanes(graph.index, Wanted(at), abridges=always if each else abridges)
     yield from lanes.around(list(names), hops)
     numbers = yield from lanes.take_from_each(each) if each else lanes.take_all()
-    facts = yield from graph.index.surviving(dict.fromkeys(numbers))
+    wanted = (yield from sieve(numbers)) if sieve else numbers
+    facts = yield from graph.index.surviving(dict.fromkeys(wanted))
     return Found(ties_in(facts, hops, names), lanes.done)
 
 
@@ -95,6 +99,8 @@ class Finder:
     types: Sequence[str] = ()
     """Those that an item, or what is searched with it, may have."""
     keeps: Callable[[Tie], bool] | None = None
+    sieve: Sieve | None = None
+    """Drops some of what `keeps` would, before it is read."""
     admits: Callable[[Entity], bool] | None = None
     counted_by: Callable[[Tie], Hashable] = lambda tie: tie.far
     by_entity: bool = False
@@ -120,9 +126,8 @@ class Finder:
             unjudged += yield from lanes.take(size)
             # The newest are not the best, so beside the text index, lanes help only if they end.
             if lanes.done or not (by_relevance and texts):
-                by_lane |= yield from self.passing(
-                    (yield from self.graph.index.surviving(unjudged))
-                )
+                left = (yield from self.sieve(unjudged)) if self.sieve else unjudged
+                by_lane |= yield from self.passing((yield from self.graph.index.surviving(left)))
                 unjudged = []
             wanted = max(count, _UNINDEXED_POOL) if by_relevance else count
             if lanes.done or self._exceeds(by_lane, wanted):

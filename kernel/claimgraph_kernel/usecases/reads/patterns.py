@@ -28,6 +28,7 @@ def covers(pattern: str, path: str) -> bool:
     return spec.match_file(path.rstrip("/")) or spec.match_file(path.rstrip("/") + "/")
 
 
+@lru_cache(maxsize=4096)
 def meets(pattern: str, path: str) -> bool:
     """Whether a pattern covers a path or lies within it. A folder's path may end in `/`."""
     return (

@@ -12,6 +12,7 @@ from claimgraph_kernel.storage.needs import Fetching
 from claimgraph_kernel.usecases.reads.answers import firmness, is_binding, of_best_standing
 from claimgraph_kernel.usecases.reads.code_owners import CODE_OWNERS
 from claimgraph_kernel.usecases.reads.finder import Finder, Found, Tie, ties_around
+from claimgraph_kernel.usecases.reads.path_tags import sieve_for
 from claimgraph_kernel.usecases.reads.ranking import Candidate
 from claimgraph_kernel.usecases.reads.scope import MAX_ANCHORS, Anchors
 from claimgraph_kernel.usecases.recall.ranker import Ranker
@@ -104,6 +105,7 @@ class Reader:
             searched=view.searched,
             types=self._types() if ranker else (),
             keeps=self._keeps(),
+            sieve=sieve_for(anchors.paths, view.predicates) if view.reach == "inherited" else None,
             admits=self._admits if view.item_type or view.hidden_states else None,
             counted_by=_GROUPINGS[self.grouping],
             by_entity=self.grouping == "entity",
@@ -139,7 +141,7 @@ class Reader:
         graph, pool, seen = self.graph, list[Candidate](), set[OfRelation]()
         frontier = dict.fromkeys(self.anchors.overlap)
         reached, complete = set(frontier), True
-        finder = evolve(finder, keeps=None, walked=seen)
+        finder = evolve(finder, keeps=None, sieve=None, walked=seen)
         ways = evolve(finder, ranker=None, wanted=evolve(self.wanted, sources=frozenset()))
         for depth in range(1, self.depth + 1):
             onward = found = yield from evolve(finder, anchors=frontier).find(self.limit)

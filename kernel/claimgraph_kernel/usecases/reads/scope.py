@@ -11,6 +11,7 @@ from claimgraph_kernel.state.live import Texts, Wanted
 from claimgraph_kernel.storage.needs import Fetching
 from claimgraph_kernel.storage.terms import CODE_PREFIX, code_place, kind_tag, tag
 from claimgraph_kernel.usecases.reads.finder import ties_around
+from claimgraph_kernel.usecases.reads.path_tags import tags_around, tags_within
 from claimgraph_kernel.usecases.reads.patterns import meets
 from claimgraph_kernel.values.errors import UsageError
 from claimgraph_kernel.values.instants import Instant
@@ -134,6 +135,8 @@ class Anchors:
 
     def applies(self, rule: Claim) -> bool:
         """Whether a rule's own `code_scope` is compatible with this scope."""
+        if "code_scope" not in rule.properties:
+            return True
         own = self._shared(rule)
         return (
             all(own[name] == self.scope[name] for name in own if name in TRAITS)
@@ -304,12 +307,7 @@ def _stated_for(
     """The newest claims whose own path bears on the scope's, less those of other places."""
     if not (paths := anchors.paths):
         return []
-    names = {one: None for path in paths for one in (*path_steps(path), *path.split("/")) if one}
-    texts = Texts(
-        (tuple(tag("for", name) for name in names),),
-        (tuple(tag("in", path_steps(path)[-1]) for path in paths),),
-        ((tag("for", ""),),),
-    )
+    texts = Texts((tags_around(paths),), (tags_within(paths),), ((tag("for", ""),),))
     facts = yield from graph.index.as_known((yield from texts.take(MAX_ANCHORS)))
     anchors.truncated |= not texts.done
     stated = [
