@@ -89,6 +89,7 @@ class EffectiveGraph:
         self._ends: dict[int, tuple[str, str]] = {}
         self._numbers: defaultdict[OfClaim, list[int]] = defaultdict(list)
         self._new_numbers = count(-1, -1)
+        self._reviewed_ends: dict[OfRelation, list[Instant]] = {}
 
         # What the store has been asked. An entity that it does not have is `None`.
         self._stored: dict[str, Fact | None] = {}
@@ -180,15 +181,18 @@ class EffectiveGraph:
         prefixes = {one: layout.reviewed_endings(layout.same_relation(*one)) for one in missing}
         self.take((yield from self.index.facts_in([under(p, 1, True) for p in prefixes.values()])))
         # The latest ending is enough, unless it is later than the instant that was asked about.
-        more = [one for one in missing if any(at > missing[one] for at in self._stored_ends(one))]
+        ends = self._reviewed_ends
+        more = [one for one, since in missing.items() if one in ends and max(ends[one]) > since]
         self.take((yield from self.index.facts_in([under(prefixes[one]) for one in more])))
         self._endings_since.update(missing)
 
     def take(self, facts: Iterable[Fact]) -> None:
         """Add stored facts. One that is already loaded is skipped, since it may have changed."""
         for fact in facts:
-            if fact.claim and fact.number not in self._ends:
-                self.put_claim(fact.claim, fact.number)
+            if (claim := fact.claim) and fact.number not in self._ends:
+                self.put_claim(claim, fact.number)
+                if end := claim.reviewed_end:
+                    self._reviewed_ends.setdefault(relation_of(claim), []).append(end)
             elif (entity := fact.entity) and entity.key not in self._stored:
                 self._stored[entity.key] = fact
                 self._redirect(entity.key, None, entity.merged_into)
@@ -215,9 +219,12 @@ class EffectiveGraph:
 
     def stored_entity(self, key: str) -> Fact | None:
         """The entity as it was before this transition."""
-        if key not in self._stored and not self._whole:
-            raise NotLoadedError(key)
-        return self._stored.get(key)
+        try:
+            return self._stored[key]
+        except KeyError:
+            if self._whole:
+                return None
+            raise NotLoadedError(key) from None
 
     def entity(self, key: str) -> Entity | None:
         """The entity with this key, or `None` if there is none or it was withdrawn."""
@@ -334,11 +341,7 @@ class EffectiveGraph:
         """When reviewed plans ended this relation. An earlier time is given as `since`."""
         if not self._knows_ends(relation, since):
             raise NotLoadedError(relation, since)
-        return [max(end, since) for end in self._stored_ends(relation)]
-
-    def _stored_ends(self, relation: OfRelation) -> list[Instant]:
-        stored = (self.index[number].claim for number, _ in self.loaded(relation) if number >= 0)
-        return [claim.reviewed_end for claim in stored if claim and claim.reviewed_end]
+        return [max(end, since) for end in self._reviewed_ends.get(relation, ())]
 
 
 def _still_needed(

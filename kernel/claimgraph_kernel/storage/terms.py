@@ -112,38 +112,42 @@ def text_in(value: object) -> str:
 
 def fact_terms(fact: Fact) -> str | None:
     """Each term once, with spaces between."""
-    if fact.is_withdrawal:
-        return None
-    record = fact.record
-    terms = claim_terms(record) if isinstance(record, Claim) else entity_terms(record)
-    return " ".join(dict.fromkeys(terms.split()))
+    if fact.claim:
+        return _claim_terms(fact.claim)
+    return _entity_terms(fact.entity) if fact.entity and not fact.entity.withdrawn else None
 
 
-def claim_terms(claim: Claim) -> str:
-    terms = kind_tag(claim.predicate) + _terms_of(claim_text(claim))
+def _claim_terms(claim: Claim) -> str:
+    terms = [kind_tag(claim.predicate), _distinct_terms(claim_text(claim))]
     if claim.environment:
-        terms += f" {tag('environment', claim.environment)}"
+        terms.append(tag("environment", claim.environment))
     if claim.is_confirmed:
-        terms += f" {confirmed_tag(claim.subject.partition(':')[0])}"
-    for ref in cited(claim):
-        terms += f" {tag('source', ref)}"
+        terms.append(confirmed_tag(claim.subject.partition(":")[0]))
+    terms += [tag("source", ref) for ref in cited(claim)]
     if claim.properties and (pattern := stated_path(claim)):
         *folders, fixed = fixed_steps(entity_key(pattern))
-        terms = " ".join([terms, tag("for", fixed), *(tag("in", folder) for folder in folders)])
-    return terms
+        terms += [tag("for", fixed), *(tag("in", folder) for folder in folders)]
+    return " ".join(dict.fromkeys(filter(None, terms)))
 
 
-def entity_terms(entity: Entity) -> str:
+@lru_cache(maxsize=1)  # the claims of an event all have its description
+def _distinct_terms(text: str) -> str:
+    return " ".join(dict.fromkeys(terms_in(text)))
+
+
+def _entity_terms(entity: Entity) -> str:
     key, (names, headline, body) = entity.key, fields_of(entity)
-    named = _terms_of(names)
-    terms = kind_tag(entity.type) + named.replace(" ", f" {NAME_MARK}")
-    titled = named + _terms_of(headline)
-    terms += titled.replace(" ", f" {TITLE_MARK}") + _terms_of(body)
+    named = dict.fromkeys(["", *terms_in(names)])  # so that a join puts a mark before each term
+    titled = dict.fromkeys([*named, *terms_in(headline)]) if headline else named
+    terms = kind_tag(entity.type) + f" {NAME_MARK}".join(named) + f" {TITLE_MARK}".join(titled)
+    if body and (bare := _distinct_terms(body)):
+        terms += f" {bare}"
     if mark := PEER_MARKS.get(entity.type):
-        terms += titled.replace(" ", f" {mark}")
+        terms += f" {mark}".join(titled)
     if key.startswith(CODE_PREFIX):
         *folders, path = path_steps(code_place(key)[1])
-        return " ".join([terms, tag("at", path), *(tag("under", folder) for folder in folders)])
+        tags = tag("at", path), *(tag("under", folder) for folder in folders)
+        return " ".join([terms, *dict.fromkeys(tags)])
     return terms
 
 
@@ -215,21 +219,19 @@ def _stemmer(language: str) -> Stemmer:
 
 def terms_in(text: str) -> list[str]:
     """The terms of a text, each as often as it comes."""
-    return "".join(map(_token_terms, text.split())).split()
+    terms: list[str] = []
+    for token in text.split():
+        terms += _token_terms(token)
+    return terms
 
 
-def _terms_of(text: str) -> str:
-    """Each term comes after a space."""
-    return "".join(map(_token_terms, text.split()))
-
-
-@lru_cache(maxsize=1 << 15)
-def _token_terms(token: str) -> str:
+@lru_cache(maxsize=1 << 14)
+def _token_terms(token: str) -> tuple[str, ...]:
     if _PLAIN_ID.fullmatch(token):  # as most are that miss the cache
-        return " " + token.replace("-", " ")
+        return tuple(token.split("-"))
     if not token.islower() and (humps := CAMEL_HUMP.sub(" ", token)) != token:
         token = f"{token} {humps}"
-    return " ".join(["", *chain.from_iterable(map(word_forms, words(token)))])
+    return tuple(chain.from_iterable(map(word_forms, words(token))))
 
 
 def _values_in(value: object) -> Iterator[object]:
