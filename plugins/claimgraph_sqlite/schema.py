@@ -10,11 +10,15 @@ from claimgraph import Changes, StoreError
 from claimgraph_sql import require_known_format
 from claimgraph_sqlite.failures import not_ours
 from claimgraph_sqlite.tables import Tables
+from claimgraph_sqlite.texts import NUMBERS
 from claimgraph_sqlite.waiting import patiently
 
 APPLICATION_ID = int.from_bytes(b"clgr")
 VERSION = 3
-"""Earlier ones compress no record. Version 2 also keeps recent commits in a table `backlog`."""
+"""Earlier ones compress no record, and number a pot's texts upwards.
+
+Version 2 also keeps recent commits in a table `backlog`.
+"""
 
 _TABLES = (
     "CREATE TABLE pots (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE)",
@@ -23,9 +27,10 @@ _TABLES = (
     " UNIQUE (pot, key))",
     "CREATE TABLE entries (pot INTEGER NOT NULL, key TEXT NOT NULL, PRIMARY KEY (pot, key))"
     " WITHOUT ROWID",
-    # A text's rowid is its pot's number, then its own.
+)
+_TEXTS = (
     "CREATE VIRTUAL TABLE texts USING fts5"
-    "(terms, detail=none, columnsize=0, tokenize=\"ascii tokenchars '_'\")",
+    "(terms, detail=none, columnsize=0, tokenize=\"ascii tokenchars '_'\")"
 )
 _TEXT_SETTINGS = {"automerge": 4, "crisismerge": 8, "pgsz": 490}
 """Each commit adds a segment to the text index, and a search reads a page of each. So segments are
@@ -55,12 +60,30 @@ def migrate(connection: Connection, file: Path) -> None:
     if version == 0:
         for statement in _TABLES:
             connection.execute(statement)
+        _make_texts(connection)
+    elif version < VERSION:  # another process may have been first
+        _renumber_texts(connection)
     if version == 2:
         _apply_backlog(connection, file)
-    connection.executemany("INSERT INTO texts (texts, rank) VALUES (?, ?)", _TEXT_SETTINGS.items())
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {VERSION}")
     connection.commit()
+
+
+def _make_texts(connection: Connection) -> None:
+    connection.execute(_TEXTS)
+    connection.executemany("INSERT INTO texts (texts, rank) VALUES (?, ?)", _TEXT_SETTINGS.items())
+
+
+def _renumber_texts(connection: Connection) -> None:
+    connection.execute("ALTER TABLE texts RENAME TO earlier_texts")
+    _make_texts(connection)
+    connection.execute(
+        "INSERT INTO texts (rowid, terms) SELECT (rowid | :low) - (rowid & :low), terms"
+        " FROM earlier_texts ORDER BY rowid DESC",
+        {"low": NUMBERS - 1},
+    )
+    connection.execute("DROP TABLE earlier_texts")
 
 
 def _apply_backlog(connection: Connection, file: Path) -> None:

@@ -7,13 +7,16 @@ import orjson
 
 from claimgraph import Match
 
-_NUMBERS = 1 << 40
-"""Each pot has this many rowids."""
+NUMBERS = 1 << 40
+"""Each pot has this many rowids, and its texts take them from the last one down.
+
+A search wants the highest numbers, and FTS5 reads forwards three times as fast as backwards.
+"""
 _MOST_HELD_CHARS = 4 << 20
 _SEARCH = (
-    "SELECT json_group_array(number) FROM (SELECT rowid - :first AS number FROM texts"
-    " WHERE texts MATCH :query AND rowid >= :first AND rowid < :stop"
-    " ORDER BY rowid DESC LIMIT :limit)"
+    "SELECT json_group_array(number) FROM (SELECT :last - rowid AS number FROM texts"
+    " WHERE texts MATCH :query AND rowid > :last - :below AND rowid <= :last"
+    " ORDER BY rowid LIMIT :limit)"
 )
 
 
@@ -25,7 +28,7 @@ class Texts:
 
     def __init__(self, connection: sqlite3.Connection, pot: int) -> None:
         self._execute, self._execute_many = connection.execute, connection.executemany
-        self._first = pot * _NUMBERS
+        self._last = (pot + 1) * NUMBERS - 1
         self._held: dict[int, str | None] = {}
         self._held_chars = 0
 
@@ -38,8 +41,8 @@ class Texts:
         if not (groups and all(groups)):
             return []
         query = ") AND (".join([" OR ".join(map(_quoted, group)) for group in groups])
-        stop = self._first + (_NUMBERS if below is None else min(below, _NUMBERS))
-        values = {"query": f"({query})", "first": self._first, "stop": stop, "limit": limit}
+        below = NUMBERS if below is None else min(below, NUMBERS)
+        values = {"query": f"({query})", "last": self._last, "below": below, "limit": limit}
         [(numbers,)] = self._execute(_SEARCH, values)
         return sorted(orjson.loads(numbers), reverse=True)
 
@@ -53,19 +56,19 @@ class Texts:
         if not self._held:
             return
         # FTS5 also starts a new segment whenever a rowid is lower than the one before.
-        rows = [(self._first + number, self._held[number]) for number in sorted(self._held)]
+        rows = sorted((self._last - number, terms) for number, terms in self._held.items())
         self._held, self._held_chars = {}, 0
-        sql = "SELECT rowid FROM texts WHERE rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT 1"
-        for (last,) in self._execute(sql, (rows[0][0], rows[-1][0])).fetchall():
-            replaced = [(row,) for row, _ in rows if row <= last]
+        sql = "SELECT rowid FROM texts WHERE rowid BETWEEN ? AND ? ORDER BY rowid LIMIT 1"
+        for (newest,) in self._execute(sql, (rows[0][0], rows[-1][0])).fetchall():
+            replaced = [(row,) for row, _ in rows if row >= newest]
             self._execute_many("DELETE FROM texts WHERE rowid = ?", replaced)
         new = [row for row in rows if row[1] is not None]
         self._execute_many("INSERT INTO texts (rowid, terms) VALUES (?, ?)", new)
 
     def clear(self) -> None:
         self._held, self._held_chars = {}, 0
-        bounds = self._first, self._first + _NUMBERS
-        self._execute("DELETE FROM texts WHERE rowid >= ? AND rowid < ?", bounds)
+        bounds = self._last - NUMBERS, self._last
+        self._execute("DELETE FROM texts WHERE rowid > ? AND rowid <= ?", bounds)
 
 
 def _quoted(term: str) -> str:
