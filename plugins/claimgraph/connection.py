@@ -1,5 +1,7 @@
 """An open store, and the pots in it."""
 
+from __future__ import annotations
+
 import getpass
 import os
 from collections.abc import Mapping, Sequence
@@ -9,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from attrs import evolve, frozen
 
+from claimgraph import results
 from claimgraph._files.documents import Source
 from claimgraph._runtime.embeddings import Embeddings
 from claimgraph._runtime.runner import Caller, Runner
@@ -20,9 +23,8 @@ from claimgraph.pot import Pot
 from claimgraph_kernel.ontology import extension
 from claimgraph_kernel.state.context import Policy, Principal, Role
 from claimgraph_kernel.state.transaction import DIRECTORY
-from claimgraph_kernel.usecases.administration import pots, tokens
+from claimgraph_kernel.usecases.administration import pots
 from claimgraph_kernel.usecases.administration.pots import PotName
-from claimgraph_kernel.usecases.administration.tokens import NewToken, Token
 from claimgraph_kernel.values.errors import StoreError, UsageError
 from claimgraph_kernel.values.instants import Instant, from_datetime
 
@@ -54,7 +56,7 @@ def open(
     soft_fail: bool | None = None,
     principal: Principal | None = None,
     registry: Registry | None = None,
-) -> "Connection":
+) -> Connection:
     """Open a store: this URL, else `CLAIMGRAPH_STORE`, else SQLite in the user's data folder.
 
     A store that is not there reads as empty, and is made by the first write.
@@ -129,12 +131,12 @@ class Connection:
             self.caller.embeddings.close()
         self.store.close()
 
-    def acting_as(self, principal: Principal) -> "Connection":
+    def acting_as(self, principal: Principal) -> Connection:
         """The same open store, for another principal."""
         caller = evolve(self.caller, principal=principal)
         return Connection(self.store, caller, self.url, self._default_pot)
 
-    def limited_to(self, role: Role, surface: str) -> "Connection":
+    def limited_to(self, role: Role, surface: str) -> Connection:
         """The same store and name, with no more than this role, on another surface."""
         who = self.principal
         return self.acting_as(
@@ -150,7 +152,7 @@ class Connection:
         """Raise `StoreError` unless the store can be read."""
         self._active_id()
 
-    def backup(self, path: str | os.PathLike[str]) -> "Backup":
+    def backup(self, path: str | os.PathLike[str]) -> Backup:
         """Copy a SQLite store, as of one moment, to a new private file. It takes an admin.
 
         Raises `UsageError` if the path is taken or cannot be written, or the store is of a kind
@@ -323,8 +325,10 @@ class Connection:
         return self.pot_info(pot.id)
 
     @reading(Role.ADMIN, route="GET /tokens", everywhere=True)
-    def tokens(self) -> list[Token]:
+    def tokens(self) -> list[results.Token]:
         """Every token, without its secret."""
+        from claimgraph_kernel.usecases.administration import tokens
+
         return self._directory.read(tokens.list_tokens, None)
 
     @writing(Role.ADMIN, route="POST /tokens", everywhere=True, keeps_blank=["pot", "expires"])
@@ -337,7 +341,7 @@ class Connection:
         all_pots: bool = False,
         service: bool = False,
         expires: str | None = None,
-    ) -> NewToken:
+    ) -> results.NewToken:
         """Make a token. Its secret is shown only this once.
 
         Args:
@@ -350,6 +354,8 @@ class Connection:
             expires: How long it lasts, such as `12h`, `30d` or `52w`. Without it, until it is
                 revoked.
         """
+        from claimgraph_kernel.usecases.administration import tokens
+
         self.principal.require_everywhere(Role.ADMIN, "manage tokens")
         if pot is None and not all_pots and role != Role.ADMIN:
             pot = self.pot().id
@@ -362,16 +368,20 @@ class Connection:
         return self._directory.write(tokens.create_token, request)
 
     @writing(Role.ADMIN, route="POST /tokens/revoke", everywhere=True)
-    def revoke_token(self, token_id: str) -> Token:
+    def revoke_token(self, token_id: str) -> results.Token:
         """End a token at once, in every process.
 
         Args:
             token_id: Its `id`, which is no secret. To revoke twice is no error.
         """
+        from claimgraph_kernel.usecases.administration import tokens
+
         return self._directory.write(tokens.revoke_token, token_id)
 
     def holder_of(self, token: str) -> Principal:
         """Who a token proves its bearer to be. Otherwise it raises `NotAuthenticatedError`."""
+        from claimgraph_kernel.usecases.administration import tokens
+
         return self._directory.read(tokens.holder_of, token)
 
     def _find(self, ref: str | None, create: bool = False) -> PotName:

@@ -32,9 +32,10 @@ _HOMES = {
     "claimgraph_kernel.plans.states": "Status",
     "claimgraph_kernel.plans.verification": "Regression Verification",
     "claimgraph_kernel.quality.dismissals": "Dismissal",
-    "claimgraph_kernel.quality.results": (
-        "Covered Finding FreshnessCounts GraphCounts PotQuality QualityFilters QualityMetrics "
-        "QualityReport ReportTotals SuggestedAction"
+    "claimgraph_kernel.quality.results": "Finding SuggestedAction",
+    "claimgraph_kernel.usecases.reports.results": (
+        "Covered FreshnessCounts GraphCounts PotQuality QualityFilters QualityMetrics "
+        "QualityReport ReportTotals"
     ),
     "claimgraph_kernel.state.context": "ReviewPolicy Role",
     "claimgraph_kernel.usecases.administration.assignments": "Assignment Assignments",

@@ -66,18 +66,7 @@ from claimgraph_kernel.plans.verification import (
     Verification as Verification,
 )
 from claimgraph_kernel.quality.dismissals import Dismissal as Dismissal
-from claimgraph_kernel.quality.results import (
-    Covered as Covered,
-    Finding as Finding,
-    FreshnessCounts as FreshnessCounts,
-    GraphCounts as GraphCounts,
-    PotQuality as PotQuality,
-    QualityFilters as QualityFilters,
-    QualityMetrics as QualityMetrics,
-    QualityReport as QualityReport,
-    ReportTotals as ReportTotals,
-    SuggestedAction as SuggestedAction,
-)
+from claimgraph_kernel.quality.results import Finding as Finding, SuggestedAction as SuggestedAction
 from claimgraph_kernel.state.context import ReviewPolicy as ReviewPolicy, Role as Role
 from claimgraph_kernel.usecases.administration.assignments import (
     Assignment as Assignment,
@@ -193,6 +182,16 @@ from claimgraph_kernel.usecases.reads.why import (
     Why as Why,
 )
 from claimgraph_kernel.usecases.records.record import Recorded as Recorded
+from claimgraph_kernel.usecases.reports.results import (
+    Covered as Covered,
+    FreshnessCounts as FreshnessCounts,
+    GraphCounts as GraphCounts,
+    PotQuality as PotQuality,
+    QualityFilters as QualityFilters,
+    QualityMetrics as QualityMetrics,
+    QualityReport as QualityReport,
+    ReportTotals as ReportTotals,
+)
 from claimgraph_kernel.usecases.reports.status import (
     GraphStatus as GraphStatus,
     StatusOfBackend as StatusOfBackend,

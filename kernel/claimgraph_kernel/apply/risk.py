@@ -47,7 +47,7 @@ def risks_of(tx: PotTransaction, outcome: Outcome, author: Principal) -> Fetchin
     is_writer, policy = not author.holds(Role.REVIEWER), tx.review_policy
     is_untrusted = not policy.confirms(author)
     changed = (effect.before for effect in outcome.effects if is_untrusted)
-    rules = yield from confirmed_advice(tx.ontology, outcome, changed)
+    advice = yield from confirmed_advice(tx.ontology, outcome, changed)
     found: list[RiskReason] = []
     for write in outcome.writes:
         if write.effect.only_repins:
@@ -56,7 +56,7 @@ def risks_of(tx: PotTransaction, outcome: Outcome, author: Principal) -> Fetchin
         if is_writer and not reasons:
             reasons += _displacing(write)
         if is_untrusted and not reasons:
-            reasons += _adding_to_confirmed(write, rules)
+            reasons += _adding_to_confirmed(write, advice)
         if is_writer and policy.hold:
             reasons += _held(tx, outcome.graph, write.effect.after)
         found += (RiskReason(c, Risk.MEDIUM, write.effect.op_index, why) for c, why in reasons)
@@ -82,9 +82,9 @@ def _displacing(write: Write) -> Reasons:
         yield "displaces", f"it displaces {_name(write.effect.after)}"
 
 
-def _adding_to_confirmed(write: Write, rules: Collection[str]) -> Reasons:
+def _adding_to_confirmed(write: Write, advice: Collection[str]) -> Reasons:
     before = write.effect.before
-    if before and (before.is_confirmed if isinstance(before, Claim) else before.key in rules):
+    if before and (before.is_confirmed if isinstance(before, Claim) else before.key in advice):
         is_repinned = any(change.field == "pins" for change in write.effect.changes)
         does = "ties other code to" if is_repinned else "adds to"
         yield "adds_to_confirmed", f"it {does} {_name(before)}, which is confirmed"

@@ -21,6 +21,7 @@ from claimgraph_kernel.values.effects import Effect, Write, effect_of
 from claimgraph_kernel.values.errors import UsageError
 from claimgraph_kernel.values.instants import DAWN, Instant, Moment, instant_argument
 from claimgraph_kernel.values.jsonvalues import JsonObject
+from claimgraph_kernel.values.phrases import counted
 from claimgraph_kernel.values.records import Claim, Entity, Fact
 from claimgraph_kernel.values.vocabulary import CONTRACT_VERSION
 
@@ -76,14 +77,10 @@ class Entry:
             return f"the policy now holds {hold or 'nothing'}; it trusts {trust or 'nobody'}"
         if self.kind == "prune":
             plans, attempts = self.detail["plans"], self.detail["attempts"]
-            return f"pruned {_counted(plans, 'plan')} and {_counted(attempts, 'attempt')}"
+            return f"pruned {counted(plans, 'plan')} and {counted(attempts, 'attempt')}"
         if self.detail == CONFIRMATION:
-            return f"{_counted(self.fact_count, 'claim')} confirmed"
+            return f"{counted(self.fact_count, 'claim')} confirmed"
         return None
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 @frozen

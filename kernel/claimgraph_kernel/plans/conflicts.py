@@ -141,8 +141,8 @@ def unshown_wordings(
         if (approved or claim.is_confirmed)
         and not (isinstance(before := write.effect.before, Claim) and before.is_confirmed)
     ]
-    rules = {it.key: it for _, _, it in confirmed if it and it.type in ontology.advice_types}
-    reworded = {key: it for key, it in rules.items() if _wording(it, outcome.now) not in shown}
+    advice = {it.key: it for _, _, it in confirmed if it and it.type in ontology.advice_types}
+    reworded = {key: it for key, it in advice.items() if _wording(it, outcome.now) not in shown}
     # What was added to confirmed advice has been reviewed.
     reviewed = yield from confirmed_advice(ontology, outcome, reworded.values())
     unreviewed = reworded.keys() - reviewed

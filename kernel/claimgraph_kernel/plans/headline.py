@@ -80,7 +80,7 @@ def outline_of(effects: Sequence[Effect], held: Collection[int]) -> Outline | No
     verb, lead = min(changes, key=danger)
     counts = Counter(one for one, _ in changes)
     counts[verb] -= 1
-    return Outline(lead, {one: counts[one] for one in get_args(Verb) if counts[one]})
+    return Outline(lead, {one: counts[one] for one in _RANKS if counts[one]})
 
 
 def _changes(effects: Sequence[Effect]) -> Iterator[tuple[Verb, tuple[int, ...]]]:

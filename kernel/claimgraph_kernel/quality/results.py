@@ -1,4 +1,4 @@
-"""The results of quality reports."""
+"""A finding, and what findings add up to."""
 
 from collections.abc import Collection, Mapping
 from typing import Literal
@@ -7,13 +7,11 @@ from attrs import Factory, frozen
 
 from claimgraph_kernel.quality.dismissals import Dismissal
 from claimgraph_kernel.storage import markers
-from claimgraph_kernel.values.instants import Instant
 from claimgraph_kernel.values.issues import Severity
 from claimgraph_kernel.values.jsonvalues import JsonObject
 from claimgraph_kernel.values.records import Evidence, Standing
 
 Verdict = Literal["ok", "watch", "degraded"]
-Health = Verdict | Literal["empty"]
 
 
 @frozen
@@ -49,97 +47,6 @@ class Finding:
     waiting_plans: tuple[str, ...] = ()
     """In a report: the open plans that would alter its claims, or else its entities."""
     dismissal: Dismissal | None = None
-
-
-@frozen
-class Covered:
-    """How many claims and entities a report covers. Both are null for a single subgraph."""
-
-    scanned_claims: int | None
-    scanned_entities: int | None
-
-
-@frozen
-class ReportTotals:
-    """The totals of one report."""
-
-    status: Verdict
-    finding_count: int
-    severity_counts: Mapping[str, int]
-    metrics: Covered
-    unsupported_count: int = 0
-    """Always 0, since every report runs on every store."""
-    dismissed_count: int = 0
-    """How many more findings it has that are dismissed. No other figure counts them."""
-
-
-@frozen
-class PotQuality:
-    """The health and size of the whole pot."""
-
-    status: Health
-    claim_count: int
-
-
-@frozen
-class GraphCounts:
-    """The size of a pot."""
-
-    claims: int
-    """The number of intervals, including those that have ended."""
-    entities: int
-    """The number of entities that are not merged into another."""
-    predicates: int
-    invalidated: int
-
-
-@frozen
-class FreshnessCounts:
-    """The first and last start among the claims that have no end, and how many those are."""
-
-    oldest: Instant | None
-    newest: Instant | None
-    stamped_claims: int
-
-
-@frozen
-class QualityMetrics(Covered):
-    """The counts behind a report."""
-
-    counts: GraphCounts
-    freshness: FreshnessCounts
-    total_findings: int
-    """Over the whole pot, or the subgraph, whatever the limit."""
-    quality_counts: Mapping[str, int]
-    quality_reports: Mapping[str, ReportTotals]
-    backend_quality: PotQuality | None
-    """Only the summary of the whole pot has it."""
-
-
-@frozen
-class QualityFilters:
-    """The arguments that a report was run with."""
-
-    report: str
-    subgraph: str | None
-    limit: int
-    confidence_threshold: float
-    dismissed: bool = False
-
-
-@frozen
-class QualityReport:
-    """The findings of one report, or the summary of all of them."""
-
-    report: str
-    status: Health
-    findings: tuple[Finding, ...]
-    """Errors come first. The summary lists none."""
-    finding_count: int
-    truncated: bool
-    metrics: QualityMetrics
-    filters: QualityFilters
-    as_of: Instant
 
 
 REPORT_OF = {

@@ -81,21 +81,20 @@ def _fields(cls: type) -> dict[str, "attrs.Attribute[Any]"]:
 
 def _record(cls: type, given: Mapping[str, Any], path: str) -> Any:
     check_names(given, _fields(cls), path)
-    values = {}
+    values, inside = {}, path and f"{path}."
     for name, field in _fields(cls).items():
-        place = f"{path}.{name}" if path else name
         if name in given:
-            values[field.name] = _value(field.type, given[name], place)
+            values[field.name] = _value(field.type, given[name], inside + name)
         elif field.default is attrs.NOTHING:
-            raise UsageError(f"{place}: it is required")
+            raise UsageError(f"{inside}{name}: it is required")
     return cls(**values)
 
 
 def _value(kind: Any, value: Any, path: str) -> Any:
     kind = getattr(kind, "__supertype__", kind)  # a NewType
-    origin, parts = get_origin(kind), get_args(kind)
     if kind is Any or type(value) is kind:
         return value
+    origin, parts = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         return _first_fit(parts, value, path)
     if isinstance(value, str) and (choices := _choices(kind)):

@@ -6,6 +6,7 @@ in lower case, so a key that was made from a credential is caught too.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 
 import attrs
@@ -55,37 +56,39 @@ _TOKENS = {
     "a private key": r"-----begin [a-z0-9 ]{0,20}private key(?: block)?-----"
     r"(?=(?:\s|\\+[nr]){0,40}+([a-z0-9+/]{16,64})|[^\0]{0,200}?(?<![a-z0-9+/])([a-z0-9+/]{64}))",
 }
-_NOT_A_TOKEN = re.compile(
-    r".*(?:xxxxxx|00000000|example|redacted).*|(?:[a-z]{1,14}|\d{1,4})(?:[_-](?:[a-z]{1,14}|\d{1,4}))+-?"
+_NOT_A_TOKEN = (
+    r".*(?:xxxxxx|00000000|example|redacted).*"
+    r"|(?:[a-z]{1,14}|\d{1,4})(?:[_-](?:[a-z]{1,14}|\d{1,4}))+-?"
 )
 """A placeholder, or ordinary words that happen to follow a token's prefix."""
 
-_URL_PASSWORD = re.compile(
+_URL_PASSWORD = (
     r"""://([^\s\0/:@?#,;"<>\[]*+):"""
     r"(?!\d+[?#,;&|])"  # a port, followed by a query or a list that holds an @
     r"""([^\s\0/@"]++)@"""
     r"(?!sha\d+:)[\w\[$%{<]"  # as in docker://image:tag@sha256:...
 )
-_NOT_A_PASSWORD = re.compile(
+_NOT_A_PASSWORD = (
     r"\$[a-z_]\w*|\$\(.*\)|%\w+%|%(?:\(\w+\))?[sv]|:[a-z_]+|.*[{}<>].*|\[.*\]|(?:%24)?%(?:3c|7b).*"
     r"|(?:[x*.#_•●…-]|%2a)+|redacted|masked|hidden|filtered|change_?me|example|x-oauth-basic"
     r"|(?:[a-z]{1,12}[_-]){0,3}(?:my|your)?(?:pass(?:word|wd)?|pwd?|secret|token|key)(?:[_-]here)?"
 )
 _LONGEST_STAND_IN = 100
-_PATTERNS = {kind: re.compile(pattern) for kind, pattern in _TOKENS.items()}
+_compiled = cache(re.compile)
+"""On first use, since most processes only read."""
 
 
 def credential_in(text: str) -> str | None:
     """The kind of credential that a text holds, such as `a GitHub token`."""
     text = text.lower()
-    for kind, pattern in _PATTERNS.items():
-        for found in pattern.finditer(text):
-            if not _NOT_A_TOKEN.fullmatch(found[found.lastindex or 0]):
+    for kind, pattern in _TOKENS.items():
+        for found in _compiled(pattern).finditer(text):
+            if not re.fullmatch(_NOT_A_TOKEN, found[found.lastindex or 0]):
                 return kind
-    for found in _URL_PASSWORD.finditer(text):
+    for found in _compiled(_URL_PASSWORD).finditer(text):
         user, password = found.groups()
         # A password that is the user's name, as in guest:guest, is a published default.
-        stands_in = len(password) <= _LONGEST_STAND_IN and _NOT_A_PASSWORD.fullmatch(password)
+        stands_in = len(password) <= _LONGEST_STAND_IN and re.fullmatch(_NOT_A_PASSWORD, password)
         if not (stands_in or password == user):
             return "a password in a URL"
     return None

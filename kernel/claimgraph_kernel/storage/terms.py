@@ -54,10 +54,11 @@ _LANGUAGES = {
 }
 """Whose stemmer serves each script."""
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul do not part words with spaces.
-_UNSPACED = re.compile(
+_UNSPACED = (
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\U00020000-\U0003ffff]+)"
 )
+"""This is slow to compile, and only text beyond ASCII needs it."""
 _ASCII_WORD = re.compile("[a-z0-9]+")
 _ID_PART = "[a-z]{0,30}[0-9][a-z0-9]{0,29}"
 _PLAIN_ID = re.compile(f"{_ID_PART}(?:-{_ID_PART})*")
@@ -190,12 +191,13 @@ def words(text: str) -> list[str]:
         text = _SIGNED_LETTER.sub(lambda found: found[1] + _SIGNS[found[2]], text)
     if text.isascii():
         return _ASCII_WORD.findall(text)
-    runs = groupby(_UNSPACED.sub(r" \1 ", text), lambda c: unicodedata.category(c)[0] in "LNM")
+    spaced = re.sub(_UNSPACED, r" \1 ", text)
+    runs = groupby(spaced, lambda c: unicodedata.category(c)[0] in "LNM")
     return ["".join(run) for is_word, run in runs if is_word]
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and _UNSPACED.match(word) is not None
+    return not word.isascii() and re.match(_UNSPACED, word) is not None
 
 
 def word_forms(word: str) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from claimgraph_kernel.dsl.gate import Downgrade
 from claimgraph_kernel.plans.plan import PlannedOperation
 from claimgraph_kernel.plans.results import Diff, RejectedOperation
 from claimgraph_kernel.plans.verification import Verification
-from claimgraph_kernel.quality.results import FreshnessCounts, GraphCounts, PotQuality
+from claimgraph_kernel.usecases.reports.results import FreshnessCounts, GraphCounts, PotQuality
 from claimgraph_kernel.values.codec import unstructure, wire
 from claimgraph_kernel.values.errors import StoreError
 from claimgraph_kernel.values.issues import Issue

@@ -9,8 +9,9 @@ from claimgraph.mirrors import Mirror
 from claimgraph.plugin.registry import Registry
 from claimgraph.pot import Pot
 from claimgraph_kernel.quality.findings import to_review
-from claimgraph_kernel.quality.results import Finding, QualityReport, counted_as
+from claimgraph_kernel.quality.results import Finding, counted_as
 from claimgraph_kernel.usecases.reports.quality import totals_of
+from claimgraph_kernel.usecases.reports.results import QualityReport
 from claimgraph_kernel.values.errors import UsageError
 from claimgraph_kernel.values.issues import Severity
 from claimgraph_kernel.values.keys import digest_of_parts

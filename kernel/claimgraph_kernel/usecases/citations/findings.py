@@ -7,14 +7,9 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from claimgraph_kernel.quality.findings import about_claims
-from claimgraph_kernel.quality.results import (
-    Finding,
-    QualityReport,
-    SuggestedAction,
-    counted_as,
-    health,
-)
+from claimgraph_kernel.quality.results import Finding, SuggestedAction, counted_as, health
 from claimgraph_kernel.usecases.citations.facts import by_fact
+from claimgraph_kernel.usecases.reports.results import QualityReport
 from claimgraph_kernel.values.citations import Citation
 from claimgraph_kernel.values.records import Claim
 

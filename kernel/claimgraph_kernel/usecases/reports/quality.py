@@ -9,10 +9,16 @@ from attrs import evolve, field, frozen
 from claimgraph_kernel.plans.listings import waiting_on
 from claimgraph_kernel.quality.dismissals import dismissed_in, load_dismissals
 from claimgraph_kernel.quality.findings import findings_of
-from claimgraph_kernel.quality.results import (
-    REPORT_OF,
+from claimgraph_kernel.quality.results import REPORT_OF, Finding, counted_as, health
+from claimgraph_kernel.quality.tally import Tally, read_tally
+from claimgraph_kernel.state.transaction import PotTransaction, bounded, chosen
+from claimgraph_kernel.storage import layout, markers, needs
+from claimgraph_kernel.storage.facts import FactIndex
+from claimgraph_kernel.storage.markers import Marker, MarkerFilter
+from claimgraph_kernel.storage.needs import Fetching, Range
+from claimgraph_kernel.usecases.reports import drift
+from claimgraph_kernel.usecases.reports.results import (
     Covered,
-    Finding,
     FreshnessCounts,
     GraphCounts,
     Health,
@@ -21,16 +27,7 @@ from claimgraph_kernel.quality.results import (
     QualityMetrics,
     QualityReport,
     ReportTotals,
-    counted_as,
-    health,
 )
-from claimgraph_kernel.quality.tally import Tally, read_tally
-from claimgraph_kernel.state.transaction import PotTransaction, bounded, chosen
-from claimgraph_kernel.storage import layout, markers, needs
-from claimgraph_kernel.storage.facts import FactIndex
-from claimgraph_kernel.storage.markers import Marker, MarkerFilter
-from claimgraph_kernel.storage.needs import Fetching, Range
-from claimgraph_kernel.usecases.reports import drift
 from claimgraph_kernel.values.errors import UsageError
 from claimgraph_kernel.values.instants import NEVER, Instant
 from claimgraph_kernel.values.issues import Severity

@@ -6,12 +6,17 @@ from attrs import frozen
 
 from claimgraph_kernel.plans.plan import by_status, unexpired
 from claimgraph_kernel.plans.states import Status
-from claimgraph_kernel.quality.results import FreshnessCounts, GraphCounts, Health, ReportTotals
 from claimgraph_kernel.state.transaction import PotTransaction
 from claimgraph_kernel.storage import needs
 from claimgraph_kernel.storage.needs import Fetching
 from claimgraph_kernel.usecases.recall.vectors import match_mode_of
 from claimgraph_kernel.usecases.reports.quality import ReadQuality, quality
+from claimgraph_kernel.usecases.reports.results import (
+    FreshnessCounts,
+    GraphCounts,
+    Health,
+    ReportTotals,
+)
 from claimgraph_kernel.values.instants import Instant
 from claimgraph_kernel.values.vocabulary import CONTRACT_VERSION
 
