@@ -32,7 +32,7 @@ _TEXTS = (
     "CREATE VIRTUAL TABLE texts USING fts5"
     "(terms, detail=none, columnsize=0, tokenize=\"ascii tokenchars '_'\")"
 )
-_TEXT_SETTINGS = {"automerge": 4, "crisismerge": 8, "pgsz": 490}
+_TEXT_SETTINGS = {"automerge": 2, "crisismerge": 4, "pgsz": 490}
 """Each commit adds a segment to the text index, and a search reads a page of each. So segments are
 merged soon, and their pages are short: eight fit in one of the file's."""
 

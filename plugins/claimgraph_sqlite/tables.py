@@ -12,9 +12,10 @@ from claimgraph_sqlite.packing import packed, unpacked
 from claimgraph_sqlite.texts import Texts
 
 _LISTED = "(SELECT value FROM json_each(?))"
+# Given a bare parameter as its limit, a recent SQLite compiles a statement again for each use.
 _SCANS = {
     (table, descending): f"SELECT key FROM {name} WHERE pot = ? AND key >= ? AND key < ?"
-    f" ORDER BY key {'DESC' if descending else 'ASC'} LIMIT ?"
+    f" ORDER BY key {'DESC' if descending else 'ASC'} LIMIT CAST(? AS INTEGER)"
     for table, name in (("index", "entries"), ("records", "records"))
     for descending in (False, True)
 }

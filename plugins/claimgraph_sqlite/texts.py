@@ -16,7 +16,7 @@ _MOST_HELD_CHARS = 4 << 20
 _SEARCH = (
     "SELECT json_group_array(number) FROM (SELECT :last - rowid AS number FROM texts"
     " WHERE texts MATCH :query AND rowid > :last - :below AND rowid <= :last"
-    " ORDER BY rowid LIMIT :limit)"
+    " ORDER BY rowid LIMIT CAST(:limit AS INTEGER))"  # a bare one is compiled again each time
 )
 
 

@@ -82,7 +82,7 @@ def records_of(store, name):
 
 def terms_of(store, name):
     """From the file, since a store cannot list them, and so the audit misses one too many."""
-    query = "SELECT texts.rowid % (1 << 40), terms FROM texts, pots"
+    query = "SELECT ~texts.rowid & ((1 << 40) - 1), terms FROM texts, pots"
     query += " WHERE texts.rowid >> 40 = number AND id = ?"
     with closing(sqlite3.connect(store.url.removeprefix("sqlite:///"))) as file:
         return {number: set(terms.split()) for number, terms in file.execute(query, [name])}

@@ -20,12 +20,14 @@ ROWS = [
 def path(tmp_path):
     path = tmp_path / "graph.db"
     with closing(SqliteStore(path)) as store, store.write("p") as transaction:
-        transaction.write(Changes(False, {"kept": b"1", "removed": b"2"}, {"out": True}, {8: "a"}))
+        transaction.write(Changes(False, {"kept": b"1", "removed": b"2"}, {"out": True}))
     with closing(sqlite3.connect(path)) as earlier, earlier:
         earlier.executescript(
             "CREATE TABLE backlog (id INTEGER PRIMARY KEY, pot TEXT, changes BLOB);"
             "ALTER TABLE pots RENAME TO pot_numbers; PRAGMA user_version = 2"
         )
+        texts = [((1 << 40) + number,) for number in (0, 8, 9)]
+        earlier.executemany("INSERT INTO texts (rowid, terms) VALUES (?, 'a')", texts)
         rows = [(pot, changes.encode()) for pot, changes in ROWS]
         earlier.executemany("INSERT INTO backlog (pot, changes) VALUES (?, ?)", rows)
     return path
@@ -35,7 +37,7 @@ def assert_whole(path):
     questions = ["kept", "put", "removed"], [Range("a", "z")], [Match((("a",),), 9)]
     with closing(SqliteStore(path)) as store, store.read("p") as snapshot:
         found = answers(snapshot, *questions)
-        assert found == ({"kept": b"1", "put": "café".encode()}, [["in"]], [1], [[7]])
+        assert found == ({"kept": b"1", "put": "café".encode()}, [["in"]], [1], [[9, 7, 0]])
         assert stored(store, "key", "only in the backlog") == b"value"
 
 
