@@ -111,6 +111,13 @@ class Ontology:
         """The types of rules and decisions, whose text tells an agent what to do."""
         return frozenset(label for label, kind in self.advice_kinds.items() if kind != "bug")
 
+    @cached_property
+    def peers(self) -> Mapping[str, frozenset[str]]:
+        """For each type of rule, decision or bug, the types that a new one of it may repeat."""
+        others = self.advice_types - self.rule_types
+        bugs = frozenset(label for label in others if self.allows(label, "REPRODUCES", None))
+        return {label: group for group in (self.rule_types, bugs) for label in group}
+
     def type_of_key(self, key: str) -> EntityType | None:
         """The type that a key's prefix stands for, if any."""
         prefix, colon, _ = key.partition(":")

@@ -14,7 +14,6 @@ from claimgraph_kernel.state.graph import EffectiveGraph
 from claimgraph_kernel.state.transaction import PotTransaction
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import Fetching
-from claimgraph_kernel.storage.terms import PEER_MARKS
 from claimgraph_kernel.values.issues import ENVELOPE, Code
 from claimgraph_kernel.values.records import Entity
 
@@ -26,7 +25,7 @@ def with_close_facts(tx: PotTransaction, decision: Decision) -> Fetching[Decisio
     plan, close = decision.plan, list[CloseFact]()
     effects = decision.outcome.effects if plan.status.is_open else ()
     created = (effect.after for effect in effects if effect.action == "create")
-    new = (one for one in created if isinstance(one, Entity) and one.type in PEER_MARKS)
+    new = (one for one in created if isinstance(one, Entity) and one.type in tx.ontology.peers)
     for entity in islice(new, _MAX_CHECKED):
         # A plan that changes a stored one, as in superseding it, already knows of it.
         close += yield from close_to(tx, entity, {effect.key for effect in effects})
@@ -38,7 +37,7 @@ def with_close_facts(tx: PotTransaction, decision: Decision) -> Fetching[Decisio
 
 def close_to(tx: PotTransaction, new: Entity, but: Collection[str]) -> Fetching[list[CloseFact]]:
     """Those that still stand and that its headline is like, the confirmed ones first."""
-    if new.type not in PEER_MARKS:
+    if new.type not in tx.ontology.peers:
         return []
     # Most writes create no rule, and need not wait for these imports.
     from claimgraph_kernel.usecases.context.headlines import leads_like

@@ -10,7 +10,6 @@ from claimgraph_kernel.quality.tally import read_tally
 from claimgraph_kernel.state.graph import EffectiveGraph
 from claimgraph_kernel.state.transaction import PotTransaction
 from claimgraph_kernel.storage.needs import Fetching
-from claimgraph_kernel.storage.terms import PEER_MARKS
 from claimgraph_kernel.usecases.context.leads import Lead
 from claimgraph_kernel.usecases.context.matches import Matcher
 from claimgraph_kernel.usecases.reads.answers import headline_of
@@ -32,16 +31,15 @@ def leads_like(
 ) -> Fetching[list[Lead]]:
     """Its peers that still stand, the best match first, less the keys in `but`."""
     query = Query.parse(_headline(new), tx.ontology.type_with_prefix)
-    mark = PEER_MARKS[new.type]
-    types = [label for label, other in PEER_MARKS.items() if other == mark]
+    types = tx.ontology.peers[new.type]
     tally = yield from read_tally()
     count = sum(number for shape, number in tally.entities.items() if shape.type in types)
-    words = yield from weighed_in_titles(query, mark, count, tx.head.facts)
+    words = yield from weighed_in_titles(query, types, count, tx.head.facts)
     ranker = Ranker(query, words, None, tally)
     numbers, alike = _likeliest(words.values()), list[tuple[Entity, Relevance]]()
     for start in range(0, len(numbers), _PAGE):
         facts = yield from graph.index.surviving(numbers[start : start + _PAGE])
-        stored = [fact.entity for fact in facts if fact.entity]
+        stored = [fact.entity for fact in facts if fact.entity and fact.entity.type in types]
         if not (page := (yield from _alike(ranker, stored))):
             break
         alike += page

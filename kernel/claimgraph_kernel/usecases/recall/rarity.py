@@ -1,13 +1,13 @@
 """How rare each word of a query is, from a bounded look at the text index."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import log, sqrt
 
 from attrs import frozen
 
 from claimgraph_kernel.storage import needs
 from claimgraph_kernel.storage.needs import Fetching, Match
-from claimgraph_kernel.storage.terms import TITLE_MARK, is_unspaced
+from claimgraph_kernel.storage.terms import PEER_MARKS, TITLE_MARK, is_unspaced, kind_tag
 from claimgraph_kernel.usecases.recall.query import Query, is_everyday, is_stop
 
 SATURATION = 1.2
@@ -72,14 +72,18 @@ def weighed(query: Query, texts: int, numbers: int) -> Fetching[Mapping[str, Wor
 
 
 def weighed_in_titles(
-    query: Query, mark: str, entities: int, numbers: int
+    query: Query, types: Collection[str], entities: int, numbers: int
 ) -> Fetching[Mapping[str, Word]]:
-    """Like `weighed`, among the titles of the `entities` with this mark, at one search a word.
+    """Like `weighed`, among the titles of the `entities` of these types, at one search a word.
 
     A word matches only whole, and its postings are the newest.
     """
+    marks = {PEER_MARKS.get(label, TITLE_MARK) for label in types}
+    mark = marks.pop() if len(marks) == 1 else TITLE_MARK
+    # A pot's own types have no mark of their own.
+    tags = [tuple(map(kind_tag, sorted(types)))] if mark == TITLE_MARK else []
     found = yield from needs.search(
-        [Match((_marked((stem,), mark),), _TITLES) for stem in query.terms]
+        [Match(((mark + stem,), *tags), _TITLES) for stem in query.terms]
     )
     words = []
     for stem, hits in zip(query.terms, found, strict=True):

@@ -52,3 +52,30 @@ def test_many_that_share_one_word_hide_nothing_and_are_not_read(pot, monkeypatch
     keys = [key for need in asked if isinstance(need, Get) for key in need.keys]
     assert 0 < sum(key.startswith("fact ") for key in keys) < 20
     assert 0 < sum(len(need.matches) for need in asked if isinstance(need, Search)) < 10
+
+
+def test_a_pots_own_types_are_compared_with_those_of_their_kind(pot):
+    joins = {"Guardrail": "POLICY_APPLIES_TO", "Flake": "REPRODUCES", "Patch": "RESOLVED"}
+    ends = {"Guardrail": "@Scope", "Flake": "@Scope", "Patch": "Flake"}
+    pairs = {joins[label]: {"pairs": [[label, end]]} for label, end in ends.items()}
+    types = {label: {"subgraph": "decisions"} for label in joins}
+    assert pot.apply_ontology({"entity_types": types, "predicates": pairs}).ok
+
+    def own(label, name, summary, target="service:till"):
+        subject = {"key": f"{label.lower()}:{name}", "summary": summary}
+        return decided(name, summary) | {
+            "subject": subject,
+            "predicate": joins[label],
+            "object": target,
+        }
+
+    def found(operation):
+        return {(one.entity_key, one.kind) for one in pot.propose(operation).close}
+
+    write(pot, decided("cents", CENTS), own("Guardrail", "cents", CENTS), own("Flake", "a", CENTS))
+    write(pot, own("Patch", "a", CENTS, "flake:a"))
+    rules = {("decision:cents", "decision"), ("guardrail:cents", "rule")}
+    again = "Keep money in floats"
+    assert found(own("Guardrail", "new", again)) == found(decided("new", again)) == rules
+    assert found(own("Flake", "new", again)) == {("flake:a", "bug")}
+    assert found(own("Patch", "new", again, "flake:a")) == set()
