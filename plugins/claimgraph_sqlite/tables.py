@@ -54,7 +54,10 @@ class Tables:
         _, _, limit, descending, table = ranges[0]
         values = self._pot, -1 if limit is None else limit, as_json(stops)
         rows = self._execute(_SCANS_OF_MANY[table, descending], values)
-        return [sorted(orjson.loads(keys), reverse=descending) for (keys,) in rows]
+        return [
+            [] if keys == "[]" else sorted(orjson.loads(keys), reverse=descending)
+            for (keys,) in rows
+        ]
 
     def count(self, ranges: Sequence[Range]) -> list[int]:
         return [

@@ -32,13 +32,13 @@ def upsert_edge(draft: Draft, step: UpsertEdge) -> None:
     existing = draft.graph.intervals(identity, new.valid_from)
     singleton = new.predicate in draft.ontology.singletons
     redirected = (new.subject, new.object) != (step.subject, step.object)
-    adopts = any(not held.is_confirmed for _, held in existing)
     if existing:
         new = _revised(existing[-1][1], step, new)
     elif not singleton:  # the usual case: a new claim that can displace nothing
         number = _fill(draft, step, new, new.valid_from, new.end)
         draft.note_assertion(Assertion(step.place, new, redirected), [number])
         return
+    adopts = any(not held.is_confirmed for _, held in existing)
     stored_until = max(
         (draft.stored_until(n) for n, held in existing if held.holds_at(new.valid_from)),
         default=DAWN,

@@ -59,7 +59,7 @@ def risks_of(tx: PotTransaction, outcome: Outcome, author: Principal) -> Fetchin
             reasons += _adding_to_confirmed(write, advice)
         if is_writer and policy.hold:
             reasons += _held(tx, outcome.graph, write.effect.after)
-        found += (RiskReason(c, Risk.MEDIUM, write.effect.op_index, why) for c, why in reasons)
+        found += [RiskReason(c, Risk.MEDIUM, write.effect.op_index, why) for c, why in reasons]
     return found
 
 

@@ -15,7 +15,7 @@ Verb = Literal[
     "merge", "remove", "retract", "replace", "end", "change", "restore", "confirm", "add", "extend"
 ]
 """The kinds of change, most dangerous first. Those from `confirm` on lose nothing."""
-_RANKS: Mapping[str, int] = {verb: rank for rank, verb in enumerate(get_args(Verb))}
+_RANKS: Mapping[Verb, int] = {verb: rank for rank, verb in enumerate(get_args(Verb))}
 _NAME_CHARS, _SAID_CHARS = 120, 240
 
 

@@ -207,7 +207,7 @@ def _claim_entries(claim: Claim, number: str) -> list[str]:
         entries.append(f"{unconfirmed_lane(predicate)} {by_end}")
     if claim.base:
         entries.append(f"{BASE} {claim.base} claim {number}")
-    for repo in dict.fromkeys(item.pin.repo for item in claim.evidence if item.pin):
+    for repo in {item.pin.repo: None for item in claim.evidence if item.pin}:
         entries.append(f"{citing(repo)} {by_end}")
     if claim.reviewed_end:
         entries.append(f"{reviewed_endings(relation)} {claim.reviewed_end} {number}")
