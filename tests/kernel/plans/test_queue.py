@@ -3,6 +3,7 @@ from itertools import product
 import pytest
 
 from claimgraph import Principal, Role
+from tests.kernel.direct import stored
 from tests.kernel.spy import watched
 from tests.payloads import link, patch, retract, upsert, write
 
@@ -87,6 +88,23 @@ def test_an_expired_plan_is_not_found_by_place(admin, clock):
     assert [admin.queue(place=place).matching for place in places] == [1, 1]
     clock.move(minutes=2)
     assert [admin.queue(place=place).matching for place in places] == [0, 0]
+
+
+def test_no_entry_keeps_part_of_a_key_once_its_plan_is_decided_erased_or_pruned(admin, clock):
+    def listed_names():
+        entries = " ".join(one for one in stored(admin, "index") if one.startswith("PLACE "))
+        return [name for name in names if name in entries]
+
+    names = "approved", "erased", "expired"
+    write(admin, *(upsert(f"team:{name}", summary="Old") for name in names))
+    plans = [admin.propose(patch(f"team:{name}", summary="New"), ttl="1m") for name in names]
+    assert listed_names() == list(names)
+    admin.approve(plans[0].plan_id, "ana")
+    assert admin.erase("team:erased", confirm=True).ok
+    assert listed_names() == ["expired"]
+    clock.move(days=40)
+    admin.prune()
+    assert (listed_names(), admin.audit_verify().ok) == ([], True)
 
 
 def test_a_place_is_found_among_the_last_effects_of_a_long_plan(pot):
