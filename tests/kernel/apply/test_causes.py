@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.payloads import JAN, MAR, fields, link, merge, patch, retract, state, upsert, write
+from tests.payloads import JAN, MAR, fields, land, link, merge, patch, retract, state, upsert, write
 
 USES = "service:a USES datastore:d"
 NEVER_TRUE = "to withdraw one that is over, use retract_claim with never_true"
@@ -137,3 +137,15 @@ def test_the_journal_counts_one_pruned_plan_and_one_attempt_in_the_singular(admi
         "pruned 0 plans and 1 attempt",
         "pruned 1 plan and 0 attempts",
     ]
+
+
+def test_a_merge_is_not_made_again_once_its_winner_is_gone(admin):
+    def undone(receipt):
+        return land(admin, admin.revert(receipt.mutation_id, reason="It was a mistake"))
+
+    made = write(admin, upsert("team:winner"))
+    unmerged = undone(write(admin, merge("team:lone", "team:winner")))
+    undone(made)
+    again = admin.revert(unmerged.mutation_id, reason="It was right")
+    told = " ".join(issue.message for issue in again.issues)
+    assert "the merge cannot be made again: team:winner is not stored" in told

@@ -1,11 +1,13 @@
 """A relation with many sources is read as its strongest claims and a count."""
 
 import random
+from functools import partial
 
 import pytest
 
 import claimgraph
 from claimgraph_kernel.storage.facts import FactIndex
+from tests.kernel.spy import watched
 from tests.payloads import FAR, JAN, JUN, MAR, link, merge, write
 
 FACT = "service:a DEPENDS_ON service:b"
@@ -102,3 +104,38 @@ def test_a_filter_finds_the_weakest_source(store, pot):
         assert item.source_refs == ("first",)
     [item] = pot.read(**VIEW, scope={"service": "a"}).items
     assert ([one.claim_count for one in item.relations], len(item.source_refs)) == ([101], 20)
+
+
+def rows_read(spy, read):
+    spy.rows = 0
+    return read(), spy.rows
+
+
+@pytest.mark.parametrize("newer", [0, 3])
+def test_the_relations_around_a_crowd_are_found_without_reading_its_entries(newer):
+    def dependents(names):
+        return [link(f"service:{name} DEPENDS_ON service:b") for name in names]
+
+    costs = []
+    for size in (300, 600):
+        pot, spy = watched()
+        write(pot, *dependents(f"old{n}" for n in range(5)))
+        write(pot, *(link(FACT, evidence=f"run:{n}") for n in range(size)))
+        write(pot, link(FACT, evidence="last"), *dependents(f"new{n}" for n in range(newer)))
+        found, rows = rows_read(spy, partial(pot.neighborhood, "service:b", depth=1))
+        assert (found.relation_count, found.truncated) == (6 + newer, False)
+        costs.append(rows)
+    assert costs[0] == costs[1]
+
+
+def test_an_old_source_is_found_without_reading_the_newer_claims():
+    costs = []
+    for size in (200, 400):
+        pot, spy = watched()
+        write(pot, link(FACT, evidence="first"))
+        write(pot, *(link(f"service:a DEPENDS_ON service:s{n}") for n in range(size)))
+        asked = {"scope": {"service": "a"}, "source_ref": "first", "depth": 1}
+        found, rows = rows_read(spy, partial(pot.read, **VIEW, **asked))
+        assert [item.source_refs for item in found.items] == [("first",)]
+        costs.append(rows)
+    assert costs[0] == costs[1]

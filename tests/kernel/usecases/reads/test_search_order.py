@@ -201,3 +201,10 @@ def test_a_strong_new_rule_keeps_the_second_of_two_places_from_a_weak_old_one(ad
     rules(writer, new="Push release tags by hand", newer="Push release tags late at night")
     assert hits(admin, "push release tags", limit=2) == ["policy:a", "policy:new"]
     assert hits(admin, "push release tags", limit=1) == ["policy:a"]
+
+
+def test_a_search_says_there_is_more_when_its_first_page_holds_just_the_limit(admin):
+    state(admin, upsert("service:weak", description="A zebra"))
+    state(admin, *(said(f"service:hub USES dependency:d{n}", "zebra quokka") for n in range(60)))
+    found = admin.search_entities("zebra quokka", type="Service", limit=1)
+    assert ([hit.key for hit in found.entities], found.truncated) == (["service:hub"], True)

@@ -6,6 +6,7 @@ import pytest
 
 from claimgraph import UsageError
 from tests.bases import install, node
+from tests.kernel.spy import watched
 from tests.payloads import FAR, JAN, JUN, MAR, event, fields, link, merge, state, upsert, write
 
 A = {"service": "a"}
@@ -194,3 +195,14 @@ def test_an_item_that_the_scope_points_to_has_its_old_sources_in_a_cut_view(admi
     state(admin, *(provides(n, valid_from=MAR) for n in range(9)), provides("f", evidence=["new"]))
     [item] = admin.read(view="feature_context", scope=A, limit=1).items
     assert item.source_refs == ("new", "old")
+
+
+def test_a_neighborhood_that_is_cut_off_reads_no_further_level():
+    pot, spy = watched()
+    state(pot, *(link(f"service:a DEPENDS_ON service:s{n}") for n in range(3)))
+    trips = []
+    for depth in (1, 3):
+        spy.trips = 0
+        assert pot.neighborhood("service:a", depth=depth, limit=2).truncated
+        trips.append(spy.trips)
+    assert trips[0] == trips[1]

@@ -4,7 +4,7 @@ import pytest
 
 from claimgraph import UsageError
 from tests.kernel.usecases.transfer.test_potpie import load, row
-from tests.payloads import JAN, JUN, MAR, fields, link, merge, retract, state, upsert, write
+from tests.payloads import FAR, JAN, JUN, MAR, fields, link, merge, retract, state, upsert, write
 
 USES = "service:a USES datastore:d"
 EXCLUSIVE = {
@@ -350,3 +350,15 @@ def test_to_merge_the_two_objects_of_a_conflict_settles_it(admin):
     assert only(admin, "conflicting-claims")
     write(admin, merge("team:y", "team:x"))
     assert admin.quality("conflicting-claims").findings == ()
+
+
+def test_a_subgraph_counts_each_of_its_errors_and_warnings_once(admin):
+    def doubted(name, **told):
+        return link(f"service:a USES datastore:{name}", confidence=0.2, **told)
+
+    unsourced = {"claim_key": "k", "source_ref": "k", "source_refs": [], "evidence": []}
+    load(admin, row(USES, truth="authoritative_fact", confidence=0.1, **unsourced))
+    state(admin, doubted("x"), doubted("y", valid_until=FAR), doubted("z", subgraph="admin"))
+    report = admin.quality("low-confidence", subgraph="infra_topology")
+    assert [finding.severity for finding in report.findings] == ["error", "warning", "warning"]
+    assert report.metrics.total_findings == 3
