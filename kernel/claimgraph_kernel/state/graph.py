@@ -8,7 +8,7 @@ A rule first loads what it needs (`load_*`), and then reads it. To read anything
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -233,10 +233,12 @@ class EffectiveGraph:
 
     def version_of(self, key: str) -> Entity | None:
         """The entity's latest version, even if that withdraws it."""
+        if self._graph is not None and key in self._graph:
+            node: Mapping[str, Entity] = self._graph.nodes[key]
+            if node:  # one that only an edge has made is empty
+                return node["entity"]
         stored = self.stored_entity(key)
-        if self._graph is None or key not in self._graph:
-            return stored.entity if stored else None
-        return self._graph.nodes[key].get("entity")
+        return stored.entity if stored else None
 
     def put_entity(self, entity: Entity) -> None:
         """Add an entity, or replace the one with its key. That key must have been loaded."""
@@ -303,9 +305,11 @@ class EffectiveGraph:
         """The selector's intervals that end at or after `since`, by start."""
         if not self.covers(selector, since):
             raise NotLoadedError(selector, since)
+        if not (loaded := self.loaded(selector)):
+            return []
         found = [
             (number, claim)
-            for number, claim in self.loaded(selector)
+            for number, claim in loaded
             if since <= claim.end and (with_empty or claim.valid_from < claim.end)
         ]
         return sorted(found, key=lambda one: (one[1].valid_from, one[1].claim_key, one[1].end))

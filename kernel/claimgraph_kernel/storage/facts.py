@@ -53,12 +53,14 @@ class Attribution:
 def file_facts(changes: Changes, facts: Sequence[Fact]) -> list[bytes]:
     """Store facts with their index entries and search terms. Returns their stored bytes."""
     stored = [encode(fact) for fact in facts]
+    entries: list[str] = []
     for fact, data in zip(facts, stored, strict=True):
         changes.records[layout.fact_key(fact.number)] = data
-        for entry in layout.current_entries(fact) + layout.lasting_entries(fact):
-            changes.index[entry] = True
+        entries += layout.current_entries(fact)
+        entries += layout.lasting_entries(fact)
         if terms := fact_terms(fact):
             changes.texts[fact.number] = terms
+    changes.reindex((), entries)
     return stored
 
 

@@ -94,8 +94,7 @@ def store_tagged(union: Any) -> None:
 def _one_level(value: object) -> Any:
     """A record's fields, less those at their defaults. orjson walks what is in them."""
     cls: type = type(value)
-    fields = _fields_of(cls)(value)
-    return (cls.__name__, fields) if cls in _tagged else fields
+    return _fields_of(cls)(value)
 
 
 @cache
@@ -103,9 +102,10 @@ def _fields_of(cls: type) -> Callable[[Any], Any]:
     if not attrs.has(cls):
         return _stored.unstructure
     as_is: dict[str, Any] = {f.name: override(unstruct_hook=identity) for f in attrs.fields(cls)}
-    return make_dict_unstructure_fn(
+    fields = make_dict_unstructure_fn(
         cls, _stored, _cattrs_omit_if_default=True, **as_is | _overrides(cls)
     )
+    return (lambda value: (cls.__name__, fields(value))) if cls in _tagged else fields
 
 
 _named_fields = cache(attrs.fields_dict)
