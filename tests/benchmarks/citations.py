@@ -72,13 +72,13 @@ def measure(work, url, plain, pot, first, release):
             "context, a process",
             lambda: cli("context", QUESTION),
             "with no checkout",
-            lambda: cli("context", QUESTION, folder=outside),
+            lambda: cli("context", QUESTION, "--scope=repo:r", folder=outside),
         ),
         (
             "context, a call",
             lambda: pot.context(QUESTION),
             "with no checkout",
-            lambda: plain.context(QUESTION),
+            lambda: plain.context(QUESTION, scope={"repo": "r"}),
         ),
     ]
     for name, job, other, yardstick in jobs:

@@ -75,7 +75,7 @@ def test_a_word_that_no_text_holds_is_as_rare_as_those_that_it_starts(indexed):
 def test_the_words_of_titles_are_counted_among_peers_the_rarest_first(indexed, peers, common):
     texts = dict.fromkeys(range(0, 10_000, 10), "r_ant") | {1: "r_bee", 2: "r_bee", 3: "b_bee"}
     with indexed(texts) as index:
-        words = answer(weighed_in_titles(Query.parse("ant bee"), "r_", peers, 10_000), index)
+        words = answer(weighed_in_titles(Query.parse("ant bee"), ["Policy"], peers, 10_000), index)
     assert [word.count for word in words.values()] == pytest.approx([2, common])
 
 
