@@ -228,8 +228,9 @@ def test_a_query_finds_no_rule_for_another_language(shop):
     assert names(shop.context("zebra", scope={"language": "c"})) == []
 
 
-def test_a_rule_among_many_sources_for_other_paths_is_found(shop):
-    others = (rule("r", path="docs/**") | {"evidence": [f"s{n}"]} for n in range(40))
+@pytest.mark.parametrize("count", [40, 100])
+def test_a_rule_among_many_sources_for_other_paths_is_found(shop, count):
+    others = (rule("r", path="docs/**") | {"evidence": [f"s{n}"]} for n in range(count))
     state(shop, rule("r") | {"confidence": 0.1}, *others)
     assert names(shop.context(paths=FILE)) == ["r"]
 
