@@ -59,6 +59,15 @@ def test_a_waiting_plan_is_found_by_every_part_of_its_keys(pot):
         assert [one.plan.plan_id for one in found] == wanted, part
 
 
+def test_a_waiting_plan_whose_keys_have_long_parts_in_common_passes_the_audit(pot):
+    keys = [f"code:shop:src/cart/checkout/payment_methods/{name}.py" for name in ("cards", "cash")]
+    write(pot, *(upsert(key, summary="Old") for key in keys))
+    plan = pot.propose([patch(key, summary="New") for key in keys])
+    assert (pot.queue(place="src/cart").matching, pot.audit_verify().problems) == (1, ())
+    pot.abandon(plan.plan_id, "not now")
+    assert (pot.queue(place="src/cart").matching, pot.audit_verify().problems) == (0, ())
+
+
 def test_a_filter_by_place_reads_no_plan_that_writes_elsewhere():
     def rows_read(others):
         pot, spy = watched()

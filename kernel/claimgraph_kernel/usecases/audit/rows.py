@@ -84,7 +84,7 @@ class Balance:
     def add(self, rows: Iterable[str], sign: int, number: int | None = None) -> None:
         """Add (`sign` 1) or subtract (-1) rows. `number` is that of their fact, if any."""
         if number is None or number >= self._facts:
-            for row in rows:
+            for row in set(rows):  # a record may list a row twice, and a store holds it once
                 self._add(_SUMS + crc32(row.encode()) % _SUMS, [row], sign)
         else:
             self._add(number * _SUMS // self._facts, rows, sign)
