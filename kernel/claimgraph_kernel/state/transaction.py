@@ -131,7 +131,8 @@ def run(
             f"{FORMAT_VERSION}; upgrade claimgraph",
             "store_too_new",
         )
-    if head.format < FORMAT_VERSION and head.facts and not upgrades:
+    # The directory's layout is the same in every format.
+    if head.format < FORMAT_VERSION and context.pot != DIRECTORY and not upgrades:
         raise OutdatedPotError(f"pot {context.pot!r} has format {head.format}")
     now, recorded_at = _times(head, context.clock, writes)
     ontology = _ontology(context.ontology, found.get(extension.RECORD))

@@ -53,6 +53,13 @@ def test_old_plans_that_end_or_revive_a_claim_are_queued_and_commit(pot):
     assert "to-revive" in left and "to-end" not in left
 
 
+def test_an_old_pot_that_holds_a_plan_and_no_fact_is_upgraded_too(admin):
+    """The release wrote `only-plan.export` after one proposal, a decision about `service:till`."""
+    admin.import_from(EXPORT.with_name("only-plan.export"))
+    assert admin.queue(place="till").matching == admin.queue(proposer="local").matching == 1
+    assert admin.audit_verify().problems == ()
+
+
 def test_an_old_erased_key_is_found_in_a_text_once_it_is_erased_again(pot):
     assert install(pot, node("person:kim"), dry_run=True).erased == ("person:kim",)
     assert pot.erase("person:kim", confirm=True).detail == "it had been erased before"
