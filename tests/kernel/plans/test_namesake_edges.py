@@ -59,3 +59,21 @@ def test_a_close_name_is_found_behind_newer_ones_that_share_a_word(admin, stored
 def test_three_close_ones_are_named(admin):
     state(admin, *(upsert(f"service:o-{n}", name="ledger") for n in range(4)))
     assert "the stored service:o-0 and service:o-1 and service:o-2;" in warning(admin, "ledger")
+
+
+def test_each_word_that_ends_in_ies_is_read_as_its_singular(admin):
+    state(admin, upsert("service:o-1", name="city party"))
+    assert warning(admin, "cities parties")
+
+
+def test_a_code_is_no_name_whatever_the_prefix_of_its_key(admin):
+    state(admin, upsert("service:a-17"))
+    assert admin.propose(upsert("service:a_17")).issues == ()
+
+
+def test_a_long_name_is_sought_by_its_longest_words(admin):
+    start = "aa bb cc dd ee ff"
+    state(admin, upsert("service:o-1", name=f"{start} ledger"))
+    others = (f"{start} {letter * 3}" for letter in "abdefghijkmnopq")
+    state(admin, *(upsert(f"service:o-{n}", name=name) for n, name in enumerate(others, 2)))
+    assert "the stored service:o-1;" in warning(admin, f"{start} ledger")

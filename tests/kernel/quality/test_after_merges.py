@@ -1,0 +1,39 @@
+"""Findings and counts go by the entity that a merged key now stands for."""
+
+import pytest
+
+from tests.payloads import JAN, MAR, link, merge, state, upsert, write
+
+PAST = {"valid_from": JAN, "valid_until": MAR}
+
+
+@pytest.mark.parametrize(
+    ("lapsed", "loser", "winner"),
+    [
+        ("service:old USES datastore:d", "service:old", "service:a"),
+        ("service:a USES datastore:old", "datastore:old", "datastore:d"),
+    ],
+    ids=["subject", "object"],
+)
+def test_a_lapse_is_cleared_by_a_claim_on_the_winner(admin, lapsed, loser, winner):
+    state(admin, link(lapsed, **PAST), upsert(winner))
+    write(admin, merge(loser, winner))
+    assert len(admin.quality("stale-facts").findings) == 1
+    state(admin, link("service:a USES datastore:d"))
+    assert admin.quality("stale-facts").findings == ()
+
+
+def test_a_duplicate_counts_the_claims_of_what_was_merged_into_it(admin):
+    state(admin, *(link(f"service:old USES datastore:d{n}") for n in range(3)))
+    state(admin, *(link(f"service:a USES datastore:d{n}") for n in range(2)))
+    state(admin, upsert("service:a", name="Pay"), upsert("service:b", name="Pay"))
+    write(admin, merge("service:old", "service:b"))
+    [finding] = admin.quality("duplicate-candidates").findings
+    assert finding.entity_keys == ("service:b", "service:a")
+
+
+def test_a_live_claim_into_an_entity_keeps_it_when_those_out_of_it_have_ended(admin):
+    state(admin, link("service:b DEPENDS_ON service:a"))
+    state(admin, link("service:a USES datastore:d", **PAST))
+    found = admin.quality("orphan-entities").findings
+    assert [one.entity_keys for one in found] == [("datastore:d",)]
