@@ -11,7 +11,7 @@ from tests.payloads import event, link, patch, state, upsert
 
 SIZES = 70, 140
 PINS = [Cited("a.py", Pin(repo="repo:r", at=Location("a.py"), digest="d", size=1, anchor=1))]
-TILL = {"service": "till"}
+TILL, HUB = {"service": "till"}, {"anchor_entity_key": "datastore:hub"}
 
 
 def filled(store, size):
@@ -71,12 +71,14 @@ READS = [
     ("quality", {"report": "low-confidence"}),
     ("quality", {}),
     ("search_entities", {"query": "Kim"}),
+    ("search_entities", {"query": "datastore:hub", "supporting_claims": 2}),
     ("read", {"view": "timeline"}),
     ("read", {"view": "timeline", "scope": TILL}),
     ("read", {"view": "timeline", "scope": TILL, "since": "2020-01-01"}),
     ("read", {"view": "inspection_slice"}),
     ("read", {"view": "prior_occurrences", "scope": TILL}),
     ("read", {"view": "service_neighborhood", "scope": TILL}),
+    ("read", {"view": "service_neighborhood", "scope": HUB, "dedupe": "none"}),
     ("context", {"scope": TILL}),
 ]
 

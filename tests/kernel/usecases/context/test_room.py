@@ -216,3 +216,11 @@ def test_the_pots_own_repository_is_not_another_that_a_service_might_be_of(admin
     state(admin, upsert("repo:shop"), upsert("repo:demo"), decision("zebra", "service:lost"))
     assert admin.context("zebra", scope=SHOP).warnings == ()
     assert admin.context(scope=SHOP).mode == "words"
+
+
+def test_the_hard_rules_that_a_question_is_not_about_come_the_newest_first(admin):
+    state(admin, decision("d", summary="Keep money in cents"))
+    for name in "abc":
+        state(admin, rule(name, strength="hard"))
+    state(admin, rule("a", "repo:demo", strength="hard"))
+    assert names(admin.context("money in cents", scope=SHOP)) == ["d", "a", "c", "b"]

@@ -1,12 +1,15 @@
 """Erasure on each side of each length and count that its rules name, and what it reports."""
 
 import io
+import json
 
 import pytest
 
 from claimgraph import NotPermittedError, UsageError
+from claimgraph_kernel.usecases.erasure.erase import Erase
 from tests.bases import install, node
-from tests.payloads import JAN, event, fields, link, retract, state, upsert, write
+from tests.kernel.direct import stored
+from tests.payloads import JAN, event, fields, link, merge, retract, state, upsert, write
 
 USES = "service:a USES datastore:d"
 
@@ -259,3 +262,26 @@ def test_a_combining_accent_does_not_end_a_word(admin, word):
     state(admin, upsert("team:t", summary=f"a {word} b"))
     admin.erase(text="sesame", confirm=True)
     assert admin.why("team:t").entity.summary == "a [erased] b"
+
+
+def test_items_that_share_as_many_common_words_are_listed_by_id_and_after_those_with_more(admin):
+    few, most = (sorted(note(admin, text) for _ in range(8)) for text in ("a fox", "a fox is red"))
+    assert erase_claim(admin, description="red fox").common_word_in == (*most, *few)
+
+
+def test_a_key_leaves_a_text_whole_where_a_shorter_erased_key_starts_it(admin):
+    write(admin, upsert("team:pay"), upsert("team:pay:eu"), merge("team:pay:eu", "team:pay"))
+    state(admin, upsert("service:a", summary="ask team:pay:eu or team:pay first"))
+    admin.erase("team:pay", confirm=True)
+    assert admin.why("service:a").entity.summary == "ask [erased] or [erased] first"
+
+
+def test_what_a_pot_remembers_of_an_erased_phrase_is_too_short_to_name_its_first_word(admin):
+    state(admin, upsert("team:t", summary="open sesame"))
+    admin.erase(text="open sesame", confirm=True)
+    [(hint, words, digest, kind)] = json.loads(stored(admin, "records")["erased phrases"])["marks"]
+    assert (len(hint), words, len(digest), kind) == (3, 2, 16, "secret")
+
+
+def test_the_request_to_erase_a_text_does_not_show_it():
+    assert "sesame" not in repr(Erase(text="sesame"))

@@ -229,3 +229,53 @@ def test_an_ending_in_anothers_subtree_is_a_fault_of_its_part(admin, writer, own
 def test_a_long_name_is_quoted_briefly(admin):
     with pytest.raises(UsageError, match=r"^name: 'N{80}' needs"):
         admin.ingest_identify(source="s", name="N" * 99)
+
+
+def test_a_claim_still_cites_its_origin_when_the_origins_name_was_erased_as_a_text(admin):
+    state(admin, upsert("team:t", summary="sesame"))
+    admin.erase(text="sesame", confirm=True)
+    origin, told = Origin("s", "n"), link(USES, evidence=["doc sesame"])
+    admin.ingest_add(origin=origin, parts=[Part("p", [told])])
+    [account] = admin.why("service:a").claims
+    assert account.claim.source_refs == ("s:n#p", "s:n", "doc [erased]")
+
+
+def test_a_part_that_is_named_after_an_erased_key_still_owns_its_claims(admin):
+    state(admin, upsert("team:gone"))
+    admin.erase("team:gone", confirm=True)
+    admin.ingest_add(origin=ORIGIN, parts=[Part("team:gone", [link(USES)])])
+    assert [one.part for one in admin.ingest_held(origin=ORIGIN).claims] == ["team:gone"]
+
+
+def test_an_erased_entity_does_not_come_back_as_the_end_of_a_later_claim(admin):
+    state(admin, upsert("datastore:d"))
+    admin.erase("datastore:d", confirm=True)
+    added = admin.ingest_add(**stating(link(USES), link("service:b USES datastore:d")))
+    assert remarks(added) == [("p", "erased", False)] * 2
+    assert (added.entities_created, added.claims_asserted) == ((), 0)
+
+
+def test_a_page_of_one_predicate_is_not_filled_by_the_newer_claims_of_another(admin, monkeypatch):
+    monkeypatch.setattr(origins, "_PAGE", 2)
+    admin.ingest_add(**stating(link("service:a OWNED_BY team:t")))
+    admin.ingest_add(origin=ORIGIN, parts=parts(*"bcd"))
+    page = admin.ingest_held(origin=ORIGIN, predicate="OWNED_BY")
+    assert ([one.part for one in page.claims], page.next_below) == (["p"], None)
+
+
+def test_a_name_that_another_changed_stays_while_the_part_adds_to_the_entity(admin):
+    admin.ingest_add(**stating(upsert("team:t", name="Ours")))
+    write(admin, patch("team:t", name="Theirs"))
+    added = admin.ingest_add(**stating(upsert("team:t", name="Ours", properties={"size": 3})))
+    assert (remarks(added), added.waiting) == ([("p", "overruled", False)], ())
+    assert properties(admin, "team:t") == {"name": "Theirs", "size": 3}
+
+
+def test_a_declined_change_is_asked_for_again_if_it_is_another_that_loses_the_same(admin):
+    def asking(name):
+        return admin.ingest_propose(**stating(link(USES), upsert("team:t", name=name)))
+
+    state(admin, upsert("team:t", name="First"))
+    admin.abandon(asking("Second").plan_id, "no")
+    assert asking("Second").plan_id is None
+    assert asking("Third").is_new

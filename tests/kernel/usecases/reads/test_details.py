@@ -162,3 +162,10 @@ def test_a_bug_shows_each_cause_once_and_only_of_fixes_that_worked(admin):
     )
     [bug] = admin.read(view="prior_occurrences", scope=SHOP).items
     assert sorted(line.text for line in bug.details) == ["A leak", "A race"]
+
+
+def test_a_line_has_the_author_of_its_claim_after_that_plan_is_erased(admin, writer):
+    done = state(writer, told(summary="Use cents"), link(TIE))
+    admin.confirm(done.claim_keys)
+    admin.erase(done.plan_id, confirm=True)
+    assert voices(admin) == [("Use cents", "confirmed", "will")]

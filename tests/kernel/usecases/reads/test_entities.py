@@ -107,3 +107,12 @@ def test_the_copy_of_a_graph_knows_its_pot_and_its_time_and_follows_merges(admin
         ("service:a", "datastore:d", "service:old uses datastore:d")
     ]
     assert graph.nodes["service:a"]["aliases"] == ["service:old"]
+
+
+def test_a_generic_claim_with_no_name_of_its_own_adds_none_to_its_relation(admin):
+    names = {"a.md": "mentors", "b.md": 7}
+    for source, name in names.items():
+        told = {"evidence": [source], "extra": {"original_edge_type": name}}
+        state(admin, link("team:a RELATED_TO team:b", **told))
+    [relation] = admin.neighborhood("team:a").relations
+    assert (relation.claim_count, relation.original_edge_types) == (2, ("mentors",))

@@ -3,6 +3,7 @@
 import pytest
 
 import claimgraph
+from claimgraph import Caller
 from tests.bases import install, node, relation
 from tests.kernel.spy import Spy
 from tests.payloads import JAN, JUN, MAR, fields, link, merge, retract, state, upsert, write
@@ -143,3 +144,18 @@ def test_newer_commits_add_nothing_to_what_a_history_costs(buried, by):
 
 def test_a_history_repeats_the_kind_that_was_asked_for(admin):
     assert admin.history(kind="merge").filters == {"kind": "merge", "limit": 50}
+
+
+def test_a_filter_by_a_closed_status_reads_no_plan_that_has_only_expired(admin, clock):
+    def cost():
+        spy = Spy(admin.runner.store)
+        pot = claimgraph.Pot(spy, admin.id, Caller(clock=clock))
+        assert len(pot.history(status="committed").entries) == 1
+        return spy.rows
+
+    state(admin, link(USES))
+    for n in range(5):
+        admin.propose(upsert(f"team:t{n}"), ttl="1h")
+    before = cost()
+    clock.move(hours=2)
+    assert cost() == before

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.kernel.spy import watched
+from tests.payloads import link, state
 
 PATTERNS = None, "src", "src/cart", "src/cart/pay.py", "src/cart/ui/a.py", "src/*/pay.py", "*.py"
 PATTERNS += "cart", "pay.py", "/src/Cart/", "**/cart/**", "src/[c]art", "src/till", "docs/cart"
@@ -49,3 +50,20 @@ def test_a_rule_for_another_path_costs_only_its_index_entry(pots, read):
         read(pot, "src/cart/pay.py")
         rows.append(spy.rows)
     assert rows[1] - rows[0] == 50
+
+
+def test_newer_rules_of_another_repository_do_not_bring_those_for_other_paths_back():
+    def stated(repo, count):
+        for n in range(count):
+            extra = {"code_scope": {"path": f"lib/m{n}"}}
+            yield link(f"policy:{repo}{n} POLICY_APPLIES_TO repo:{repo}", extra=extra)
+
+    pot, spy = watched()
+    state(pot, *stated("shop", 45))
+    costs = []
+    for others in (1, 400):
+        state(pot, *stated("blog", others))
+        spy.rows = 0
+        assert in_context(pot, "src/cart/pay.py") == []
+        costs.append(spy.rows)
+    assert costs[0] == costs[1]

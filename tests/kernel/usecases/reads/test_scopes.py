@@ -236,3 +236,37 @@ def test_the_scope_of_a_search_is_not_widened_to_a_folder_or_its_service(admin):
 def test_an_absolute_folder_is_known_by_a_rule_for_a_file_in_it(admin):
     state(admin, rule("p", "repo:shop", path="/src/pay/a.go"))
     assert found(admin, path="/w/src") == ["p"]
+
+
+def test_a_view_of_more_code_than_a_scope_can_stand_for_is_truncated(admin):
+    def is_cut():
+        return admin.read(view="prior_occurrences", scope={"path": "src"}).truncated
+
+    state(admin, *(upsert(f"code:shop:src/f{n}.py") for n in range(190)))
+    assert not is_cut()
+    state(admin, *(upsert(f"code:shop:src/g{n}.py") for n in range(20)))
+    assert is_cut()
+
+
+def test_a_view_of_a_path_with_more_claims_than_are_read_is_truncated(admin):
+    def after(numbers):
+        extra = {"code_scope": {"path": "src/pay"}}
+        bugs = (link(f"bug_pattern:b{n} REPRODUCES repo:shop", extra=extra) for n in numbers)
+        state(admin, *bugs)
+        result = admin.read(view="prior_occurrences", scope={"path": "src/pay/a.py"}, limit=300)
+        return len(result.items), result.truncated
+
+    assert after(range(190)) == (190, False)
+    assert after(range(190, 210)) == (200, True)
+
+
+def test_a_bug_for_a_pattern_with_no_fixed_part_is_found_by_the_files_that_it_matches(admin):
+    extra = {"code_scope": {"path": "*.py"}}
+    state(admin, link("bug_pattern:b REPRODUCES repo:shop", extra=extra))
+    assert found(admin, "prior_occurrences", path="src/a.py") == ["b"]
+    assert found(admin, "prior_occurrences", path="src/a.go") == []
+
+
+def test_a_service_that_is_known_only_by_its_own_code_is_in_the_only_repository(admin):
+    state(admin, link("service:a LOCATED_IN code:service:a:src"), rule("p", "repo:shop"))
+    assert found(admin, service="a") == ["p"]

@@ -206,3 +206,63 @@ def test_a_neighborhood_that_is_cut_off_reads_no_further_level():
         assert pot.neighborhood("service:a", depth=depth, limit=2).truncated
         trips.append(spy.trips)
     assert trips[0] == trips[1]
+
+
+def test_a_walk_through_a_hub_is_truncated_if_the_matches_ahead_are_too_many_to_try(admin):
+    state(
+        admin, link("service:old DEPENDS_ON service:x", evidence=["far.md"]), *chain(["a", "old"])
+    )
+    state(admin, *(link(f"service:a DEPENDS_ON service:n{n}") for n in range(210)))
+    apart = (link(f"service:p{n} USES datastore:q{n}", evidence=["far.md"]) for n in range(210))
+    state(admin, *apart)
+    assert walk(admin, source_ref="far.md")[1]
+
+
+def test_a_view_of_the_past_matches_the_words_of_then_among_many_items(admin):
+    def decided(n):
+        subject = {"key": f"decision:d{n}", "summary": "Use floats" if n == 0 else "Use tabs"}
+        return link("- DECIDED repo:shop", subject=subject)
+
+    then = state(admin, *map(decided, range(120))).snapshot_id
+    write(admin, upsert("decision:d0", summary="Use cents"))
+    asked = {"view": "active_decisions", "query": "floats"}
+    assert [item.summary for item in admin.read(**asked, known_at=then).items] == ["Use floats"]
+    assert admin.read(**asked).items == ()
+
+
+def test_the_oldest_matches_of_a_source_do_not_pass_for_the_latest_events(admin):
+    def told(name, day, **more):
+        return event(name, "service:a", occurred_at=f"2026-{day}T00:00:00Z", **more)
+
+    state(admin, told("latest", "05-01", evidence=["log"]))
+    state(admin, *(told(f"early {n}", "01-01", evidence=["log"]) for n in range(20)))
+    state(admin, *(told(f"other {n}", "06-01") for n in range(60)))
+    [first] = admin.read(view="timeline", scope=A, source_ref="log", limit=1).events
+    assert first.fact == "latest"
+
+
+def test_a_source_is_enough_of_a_filter_to_be_named_where_a_view_lacks_another(admin):
+    result = admin.read(view="inspection_slice", source_ref="log", query="till")
+    [lacking] = result.unsupported
+    assert fields(lacking, "name reason detail") == (
+        ("query", "unsupported_filter", "admin.inspection_slice takes: source_ref")
+    )
+
+
+def test_a_walk_that_the_limit_stops_short_of_its_depth_is_truncated_by_what_lies_beyond(admin):
+    state(admin, *chain("ab"), *chain("oc"), *chain("ao"), *chain("cd"))
+    write(admin, merge("service:o", "service:b"))
+    assert walk(admin, limit=1) == ("b", True)
+
+
+def test_a_query_that_an_item_holds_whole_is_no_partial_match(admin):
+    state(admin, link("decision:d DECIDED repo:shop", description="Keep money in cents"))
+
+    def is_partial(query, **asked):
+        result = admin.read(view="active_decisions", query=query, **asked)
+        assert result.items
+        return "partial_match" in [issue.code for issue in result.quality.issues]
+
+    assert is_partial("money floats")
+    assert not is_partial("money cents")
+    assert not is_partial("money floats", query_threshold=0.5)

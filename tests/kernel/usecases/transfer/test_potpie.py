@@ -200,3 +200,10 @@ def test_only_a_label_that_the_prefix_does_not_give_is_a_loss(pot):
         True,
         True,
     )
+
+
+def test_only_an_activity_takes_the_verb_of_its_claims(pot):
+    told = {"description": "Ship it", "properties": {"verb_class": "deploy"}}
+    load(pot, row("activity:a TOUCHED service:a", **told), row("activity:b TOUCHED service:a"))
+    assert properties(pot, "activity:a")["verb_class"] == "deploy"
+    assert properties(pot, "activity:b") == properties(pot, "service:a") == {}
