@@ -74,3 +74,18 @@ def test_a_claim_of_the_base_is_confirmed_and_stated_by_whoever_loads_it(admin):
     install(admin, node("n:a"), node("n:b"), relation("n:a RELATED_TO n:b"))
     [effect] = admin.propose(retract("n:a RELATED_TO n:b")).effects
     assert fields(effect.before, "standing stated_by") == ("confirmed", "local")
+
+
+def test_a_node_that_left_the_base_keeps_only_what_was_written_to_it(admin):
+    install(admin, node("n:a", value=7), node("n:b"))
+    update(admin, "n:a", colour="red")
+    install(admin, node("n:b"))
+    assert last_version(admin, "n:a").properties == {"colour": "red"}
+
+
+def test_a_claims_source_is_its_evidence_or_else_its_idempotency_key(admin):
+    def refs(operation):
+        plan = admin.propose({"operations": [operation], "idempotency_key": "run:1"})
+        return plan.effects[-1].after.source_refs
+
+    assert (refs(link(USES, evidence="a.md")), refs(link(USES))) == (("a.md",), ("run:1",))

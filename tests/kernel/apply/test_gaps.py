@@ -59,3 +59,32 @@ def test_the_gap_after_an_earlier_reviewed_ending_is_a_revival_too(admin):
         write(admin, retract(USES, valid_until=end))
     [effect] = admin.propose(link(USES, valid_from="2026-04-01", valid_until="2026-05-01")).effects
     assert effect.action == "revive"
+
+
+def test_to_state_a_claim_again_does_not_confirm_the_interval_that_was_retracted(admin, writer):
+    state(writer, link(USES, valid_from=JAN))
+    write(admin, retract(USES, valid_until=MAR))
+    assert spans(admin.propose(link(USES, valid_from=JAN)).effects) == [("2026-03", "~", None)]
+
+
+def test_a_stated_end_is_not_a_reviewed_one_even_in_a_reviewed_plan(admin, writer):
+    write(admin, link(USES, valid_from=JAN, valid_until=MAR, truth="user_decision"))
+    assert writer.propose(link(USES, valid_from=JUN)).status == "validated"
+
+
+def test_an_ending_in_steps_reaches_only_what_it_names_of_its_own_batch(admin):
+    state(admin, link(USES, valid_from=JAN, environment="prod"))
+    made = [link(f"{USES}{name}", valid_from=JAN, environment=name) for name in ("prod", "dev")]
+    ending = {"op": "retract_claim", "subject": "service:a", "environment": "prod", "reason": "r"}
+    plan = admin.propose([*made, ending | {"at_most": 9}])
+    claims = [effect.after for effect in plan.effects if effect.kind == "claim"]
+    assert {claim.object: claim.ending is not None for claim in claims} == {
+        "datastore:d": True,
+        "datastore:dprod": True,
+        "datastore:ddev": False,
+    }
+
+
+def test_a_claim_that_one_reviewed_plan_both_states_and_ends_comes_back_only_by_review(admin):
+    write(admin, link(USES, valid_from=JAN), retract(USES, valid_until=MAR))
+    assert [effect.action for effect in admin.propose(link(USES)).effects] == ["revive"]

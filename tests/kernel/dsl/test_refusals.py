@@ -2,7 +2,8 @@
 
 import pytest
 
-from claimgraph import UsageError
+from claimgraph import Principal, UsageError
+from claimgraph_kernel.dsl.parse import parse
 from tests.payloads import MAR, errors, link, upsert
 
 USES = "service:a USES datastore:d"
@@ -58,3 +59,21 @@ def test_an_error_reads_as_its_message_whatever_its_code():
 def test_a_time_of_another_type_is_refused_before_a_source_is_read(admin, tmp_path):
     with pytest.raises(UsageError, match=r"^since: expected text or a datetime, found int$"):
         admin.ingest("git", tmp_path, since=7)
+
+
+@pytest.mark.parametrize(("key", "label"), [("service:a", "Node"), ("odd:a", "Service")])
+def test_only_a_node_may_have_a_foreign_key_and_never_that_of_another_type(admin, key, label):
+    assert errors(admin.propose(upsert(key, type=label))) == [("key_prefix_mismatch", "subject")]
+    assert admin.propose(upsert("odd:a", type="Node")).ok
+
+
+def test_a_credential_in_a_list_of_the_envelope_belongs_to_no_operation(writer):
+    pins = [{"ref": "ghp" + "_" + "Zq7Lm2Xw9Rt4" * 3}]
+    [issue] = writer.propose({"operations": [link(USES)], "pins": pins}).issues
+    assert (issue.path, issue.op_index) == ("pins[0].ref", None)
+
+
+def test_a_placeholder_is_refused_only_of_a_sender_and_not_of_a_source():
+    unfilled = link(USES, description="<what is claimed>")
+    assert [issue.code for issue in parse(unfilled, Principal())[1]] == ["placeholder"]
+    assert parse(unfilled)[1] == []

@@ -8,7 +8,23 @@ from claimgraph import NotPermittedError, UsageError
 from claimgraph.notices import Receiver, announce
 from claimgraph_kernel.plans.notices import mark_sent
 from tests.kernel.direct import stored
-from tests.payloads import FAR, errors, land, link, live, patch, retract, state, upsert, write
+from tests.payloads import (
+    FAR,
+    JAN,
+    JUN,
+    MAR,
+    SEP,
+    errors,
+    land,
+    link,
+    live,
+    merge,
+    patch,
+    retract,
+    state,
+    upsert,
+    write,
+)
 
 USES = "service:a USES datastore:d"
 
@@ -86,12 +102,13 @@ def test_words_that_were_shown_of_one_rule_do_not_pass_for_anothers(admin, write
     assert errors(admin.commit(plan.plan_id)) == [("unshown_effect", "")]
 
 
-def test_no_plan_is_approved_once_its_pot_is_archived(connection, admin, writer, reviewer):
+@pytest.mark.parametrize("verdict", ["approve", "abandon"])
+def test_no_plan_is_decided_once_its_pot_is_archived(connection, admin, writer, reviewer, verdict):
     state(admin, link(USES))
     plan = writer.propose(retract(USES))
     connection.archive_pot(admin.id)
     with pytest.raises(UsageError) as refusal:
-        reviewer.approve(plan.plan_id)
+        getattr(reviewer, verdict)(plan.plan_id, "vera")
     assert refusal.value.code == "pot_archived"
 
 
@@ -121,3 +138,37 @@ def test_a_plan_confirms_no_evidence_that_was_added_since(admin, writer):
     plan = admin.propose({"operations": [link(USES)], "idempotency_key": "a.md"})
     state(writer, link(USES, evidence=["a.md", "b.md"]))
     assert errors(admin.commit(plan.plan_id)) == [("unshown_effect", "")]
+
+
+def test_a_commit_counts_as_reverted_only_once_its_revert_is_committed(admin):
+    made = state(admin, link(USES))
+    undo = admin.revert(made.mutation_id)
+    assert admin.plan(made.plan_id).reverted_by is None
+    land(admin, undo)
+    assert admin.plan(made.plan_id).reverted_by == undo.plan_id
+
+
+def test_an_ending_is_reverted_though_its_claim_was_stated_for_a_later_time(admin):
+    state(admin, link(USES, valid_from=JAN, valid_until=JUN))
+    ended = write(admin, retract(USES, valid_until=MAR))
+    write(admin, link(USES, valid_from=SEP))
+    [effect] = land(admin, admin.revert(ended.mutation_id)).effects
+    assert effect.after.valid_until[:7] == "2026-06"
+
+
+def test_a_receipt_has_each_warning_of_its_plan_once(admin):
+    state(admin, upsert("service:old"), upsert("service:a"))
+    write(admin, merge("service:old", "service:a"))
+    receipt = land(admin, admin.propose(link("service:old USES datastore:d")))
+    assert sorted(issue.code for issue in receipt.issues) == [
+        "missing_description",
+        "missing_provenance",
+        "redirected",
+    ]
+
+
+def test_a_later_commit_verifies_once_a_part_of_it_is_redacted(admin):
+    state(admin, link(USES))
+    made = state(admin, upsert("team:t"), upsert("team:u", summary="Ask Quokka"), upsert("team:v"))
+    admin.erase(text="Quokka", confirm=True)
+    assert admin.commit(made.plan_id, verify=True).verification.ok

@@ -62,6 +62,7 @@ INNOCENT = [
     "glpat" + "-rotation-runbook-for-2026",
     "the task-proj-" + BODY,
     "sk" + "-proj-keys-are-rotated-every-month",
+    "sk" + "-ant-api03-keys-are-rotated-every-month",
     "npm_config_registry and hf_hub_download",
     f"it must start with {HEADER.format('')}, as of {'ab12' * 10}",
 ]

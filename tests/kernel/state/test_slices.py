@@ -67,7 +67,7 @@ def test_by_time_the_latest_start_comes_first_whatever_its_lane(admin):
     assert lane_of(admin, 2, by_time=True) == ["service:b", "datastore:d"]
 
 
-@pytest.mark.parametrize("older", [1, 3])
+@pytest.mark.parametrize("older", [1, 3, 100, 101])
 def test_what_is_older_than_a_crowd_is_still_given_after_its_strongest(admin, older):
     others = [f"datastore:o{n}" for n in range(older)]
     state(admin, *(link(f"service:a USES {key}", valid_from=JAN) for key in others))

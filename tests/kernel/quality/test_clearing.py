@@ -1,4 +1,4 @@
-"""Findings and counts go by the entity that a merged key now stands for."""
+"""Which later claims and merges clear a finding, or change what it says."""
 
 import pytest
 
@@ -35,5 +35,12 @@ def test_a_duplicate_counts_the_claims_of_what_was_merged_into_it(admin):
 def test_a_live_claim_into_an_entity_keeps_it_when_those_out_of_it_have_ended(admin):
     state(admin, link("service:b DEPENDS_ON service:a"))
     state(admin, link("service:a USES datastore:d", **PAST))
+    found = admin.quality("orphan-entities").findings
+    assert [one.entity_keys for one in found] == [("datastore:d",)]
+
+
+def test_an_orphan_that_one_commit_both_renames_and_links_is_none(admin):
+    state(admin, link("service:a USES datastore:d", **PAST))
+    state(admin, upsert("service:a", name="A"), link("service:a DEPENDS_ON service:b"))
     found = admin.quality("orphan-entities").findings
     assert [one.entity_keys for one in found] == [("datastore:d",)]
