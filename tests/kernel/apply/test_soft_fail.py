@@ -57,3 +57,9 @@ def test_the_same_downgrade_is_noted_once(pot):
     [*_, note] = pot.mutate(link("team:a LIKES team:b")).effects
     assert re.fullmatch("quality:ontology_downgrade:[0-9a-f]{32}", note.key)
     assert pot.mutate(link("team:a LIKES team:b")).effects == ()
+
+
+def test_notes_of_downgrades_never_take_a_batch_past_its_cap_on_entities(pot):
+    teams = [upsert(f"team:t-{n}") for n in range(4997)]
+    plan = pot.propose([*teams, link("team:a LIKES team:b"), link("team:a HELPS team:b")])
+    assert (len(plan.downgrades), plan.diff.entity_upserts) == (2, 5000)

@@ -172,3 +172,22 @@ def test_a_later_commit_verifies_once_a_part_of_it_is_redacted(admin):
     made = state(admin, upsert("team:t"), upsert("team:u", summary="Ask Quokka"), upsert("team:v"))
     admin.erase(text="Quokka", confirm=True)
     assert admin.commit(made.plan_id, verify=True).verification.ok
+
+
+def test_a_plan_that_followed_a_merge_conflicts_once_the_merge_is_undone(admin):
+    state(admin, upsert("service:old"), upsert("service:a"))
+    merged = write(admin, merge("service:old", "service:a"))
+    plan = admin.propose(link("service:old USES datastore:d"))
+    land(admin, admin.revert(merged.mutation_id))
+    assert "would now land on service:old" in admin.commit(plan.plan_id).detail
+
+
+def test_plans_that_expire_at_one_instant_each_have_their_page_of_the_queue(admin, clock):
+    ids = []
+    for hours in (2, 1):
+        clock.move(hours=1)
+        ids.append(admin.propose(upsert(f"team:t-{hours}"), ttl=f"{hours}h").plan_id)
+    first = admin.queue(stage="ready", limit=1)
+    second = admin.queue(stage="ready", limit=1, after=first.next)
+    assert [one.plan.plan_id for one in (*first.plans, *second.plans)] == ids
+    assert first.plans[0].plan.expires_at == second.plans[0].plan.expires_at

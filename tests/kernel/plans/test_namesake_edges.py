@@ -20,6 +20,7 @@ def warning(pot, name):
         ("ledger", "ledrgo", False),
         ("ledger", "ledregs", False),
         ("ledger", "ledxyr", False),
+        ("PaymentGateways", "payments gateway", True),
         ("v2ray", "v2rax", False),
         ("ledger service", "ledger", True),
         ("ledger", "ledegt", False),
@@ -81,3 +82,8 @@ def test_a_long_name_is_sought_by_its_longest_words(admin):
     others = (f"{start} {letter * 3}" for letter in "abdefghijkmnopq")
     state(admin, *(upsert(f"service:o-{n}", name=name) for n, name in enumerate(others, 2)))
     assert "the stored service:o-1;" in warning(admin, f"{start} ledger")
+
+
+def test_the_digest_at_the_end_of_a_key_is_no_part_of_its_name(admin):
+    state(admin, upsert("service:cash--0123456789ab"))
+    assert [one.code for one in admin.propose(upsert("service:cash")).issues] == ["similar_entity"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.payloads import JAN, MAR, link, merge, state, upsert, write
+from tests.payloads import FAR, JAN, MAR, land, link, merge, state, upsert, write
 
 PAST = {"valid_from": JAN, "valid_until": MAR}
 
@@ -44,3 +44,19 @@ def test_an_orphan_that_one_commit_both_renames_and_links_is_none(admin):
     state(admin, upsert("service:a", name="A"), link("service:a DEPENDS_ON service:b"))
     found = admin.quality("orphan-entities").findings
     assert [one.entity_keys for one in found] == [("datastore:d",)]
+
+
+def test_a_verification_tells_of_a_finding_that_its_commit_cleared(admin):
+    state(admin, link("service:a USES datastore:d", confidence=0.1, valid_until=FAR))
+    assert len(admin.quality("low-confidence").findings) == 1
+    raised = write(admin, link("service:a USES datastore:d", confidence=0.9, valid_until=FAR))
+    assert raised.verification.quality_delta["low_confidence"] == -1
+
+
+def test_an_entity_that_is_made_again_after_a_revert_is_the_orphan_of_its_old_claim(admin):
+    made = state(admin, link("service:a USES datastore:d"))
+    land(admin, admin.revert(made.mutation_id))
+    assert admin.quality("orphan-entities").findings == ()
+    state(admin, upsert("service:a"))
+    found = admin.quality("orphan-entities").findings
+    assert [one.entity_keys for one in found] == [("service:a",)]

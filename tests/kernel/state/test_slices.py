@@ -103,3 +103,9 @@ def test_a_crowd_is_counted_past_its_strongest(admin):
     state(admin, *(link(USES, evidence=f"run:{n}") for n in range(25)))
     [crowd] = admin.runner.read(read, None).values()
     assert (len(crowd.entries), crowd.total) == (20, 25)
+
+
+def test_the_first_page_of_a_crowded_lane_brings_the_strongest_of_the_crowd(admin):
+    state(admin, *(link(USES, evidence=f"run:{n}") for n in range(30)))
+    assert len(lane_of(admin, 2)) == 2
+    assert len(lane_of(admin, 2, abridges=always)) == 20
