@@ -19,14 +19,13 @@ def test_to_give_a_stored_claim_an_end_needs_review_whoever_does_it(admin):
     assert reason.code == "shortens"
 
 
-@pytest.mark.parametrize(("subject", "is_held"), [("team:t", True), ("service:s", False)])
-def test_a_scope_does_not_become_a_rule_by_being_the_subject_of_one(
-    admin, writer, subject, is_held
-):
+def test_a_scope_does_not_become_a_rule_by_being_the_subject_of_one(admin, writer):
     pairs = [["Team", "Repository"], ["Service", "Repository"]]
     assert admin.apply_ontology({"predicates": {"POLICY_APPLIES_TO": {"pairs": pairs}}}).ok
-    state(admin, link(f"{subject} POLICY_APPLIES_TO repo:r"))
-    assert writer.propose(upsert(subject, summary="S")).needs_approval == is_held
+    subjects = "team:t", "service:s"
+    state(admin, *(link(f"{key} POLICY_APPLIES_TO repo:r") for key in subjects))
+    held = [writer.propose(upsert(key, summary="S")).needs_approval for key in subjects]
+    assert held == [True, False]
 
 
 def test_a_commit_that_raises_an_error_does_not_verify(admin):
@@ -62,3 +61,9 @@ def test_a_writer_repins_a_confirmed_claim_only_to_the_same_code(admin, writer, 
     [key] = admin.mutate(link(USES, evidence="a.py", pins=[pinned("a.py", "old")])).claim_keys
     moved = pinned("b.py", digest) | {"claim_key": key}
     assert writer.recheck(key, "holds", pins=[moved]).status == status
+
+
+def test_a_batch_may_displace_a_stronger_owner_of_its_own(admin):
+    strong = link("service:a OWNED_BY team:x", truth="preference", valid_from=JAN)
+    plan = admin.propose([strong, link("service:a OWNED_BY team:y", valid_from=FAR)])
+    assert (plan.status, plan.auto_applicable) == ("validated", True)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.bases import install, node, relation
 from tests.payloads import FAR, JAN, MAR, land, link, merge, state, upsert, write
 
 PAST = {"valid_from": JAN, "valid_until": MAR}
@@ -60,3 +61,17 @@ def test_an_entity_that_is_made_again_after_a_revert_is_the_orphan_of_its_old_cl
     state(admin, upsert("service:a"))
     found = admin.quality("orphan-entities").findings
     assert [one.entity_keys for one in found] == [("service:a",)]
+
+
+def test_a_doubtful_fact_that_names_a_source_is_only_a_warning(admin):
+    doubted = relation("n:a RELATED_TO n:b", source="wiki", confidence=0.2)
+    install(admin, node("n:a"), node("n:b"), doubted)
+    assert [one.severity for one in admin.quality("low-confidence").findings] == ["warning"]
+
+
+def test_to_erase_an_entitys_only_live_claim_makes_it_an_orphan(admin):
+    state(admin, link("service:a USES datastore:d", **PAST))
+    [key] = state(admin, link("service:a DEPENDS_ON service:b")).claim_keys
+    admin.erase(key, confirm=True)
+    found = admin.quality("orphan-entities").findings
+    assert sorted(one.entity_keys for one in found) == [("datastore:d",), ("service:a",)]

@@ -6,7 +6,7 @@ from claimgraph import Caller, Connection, Policy
 from claimgraph_kernel.ontology.declarations import Hop
 from claimgraph_kernel.state.crowds import strongest_under
 from claimgraph_kernel.state.graph import EffectiveGraph, NotLoadedError, OfRelation, Touching
-from claimgraph_kernel.state.live import Lanes, Wanted, always
+from claimgraph_kernel.state.live import Lanes, Texts, Wanted, always
 from claimgraph_kernel.storage.facts import FactIndex
 from claimgraph_kernel.storage.needs import under
 from tests.kernel.direct import by_hand, stored
@@ -109,3 +109,12 @@ def test_the_first_page_of_a_crowded_lane_brings_the_strongest_of_the_crowd(admi
     state(admin, *(link(USES, evidence=f"run:{n}") for n in range(30)))
     assert len(lane_of(admin, 2)) == 2
     assert len(lane_of(admin, 2, abridges=always)) == 20
+
+
+def test_a_text_search_goes_on_below_its_last_page(admin):
+    def two_pages(_tx, _request):
+        texts = Texts((("_quokka",),))
+        return (yield from texts.take(2)), (yield from texts.take(2)), texts.done
+
+    state(admin, *(upsert(f"team:t-{n}", name="Quokka") for n in range(3)))
+    assert admin.runner.read(two_pages, None) == ([2, 1], [0], True)
