@@ -33,7 +33,7 @@ TRAITS = ("language", "framework", "audience", "environment")
 def clean_scope(scope: Mapping[str, str]) -> dict[str, str]:
     """Normalize a scope as keys are, and drop its blank values. Raises `UsageError`."""
     for name, value in scope.items():
-        if fault := text_fault(f"{name}{value}"):
+        if fault := text_fault(name) or text_fault(value):
             raise UsageError(f"scope: {name!a}: {fault}")
     return {entity_key(name): entity_key(value) for name, value in scope.items() if value.strip()}
 
@@ -47,7 +47,7 @@ def typed_path(scope: Mapping[str, str]) -> str | None:
 def clean_sources(given: str | tuple[str, ...]) -> frozenset[str]:
     """The source refs to filter by, without blank ones. Raises `UsageError`."""
     refs = [given] if isinstance(given, str) else given
-    if fault := text_fault("".join(refs)):
+    for fault in filter(None, map(text_fault, refs)):
         raise UsageError(f"source_ref: {fault}")
     return frozenset(filter(None, map(str.strip, refs)))
 

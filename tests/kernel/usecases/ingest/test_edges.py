@@ -279,3 +279,31 @@ def test_a_declined_change_is_asked_for_again_if_it_is_another_that_loses_the_sa
     admin.abandon(asking("Second").plan_id, "no")
     assert asking("Second").plan_id is None
     assert asking("Third").is_new
+
+
+def test_a_claim_that_another_retracted_on_evidence_is_overruled(admin):
+    admin.ingest_add(**stating(link(USES)))
+    write(admin, retract(USES, evidence=["pr:7"]))
+    added = admin.ingest_add(**stating(link(USES)))
+    assert (remarks(added), added.waiting) == ([("p", "overruled", False)], ())
+
+
+def test_a_claim_with_new_words_cites_the_lines_where_they_now_are(admin):
+    admin.ingest_add(**cited(1))
+    moved = cited(5, digest="e") | stating(link(USES, evidence=["a.py:5"], description="New"))
+    if admin.ingest_add(**moved).waiting:
+        land(admin, admin.ingest_propose(**moved))
+    [account] = admin.why("service:a").claims
+    assert fields(account.claim, "description source_refs") == ("New", ("s:n#p", "s:n", "a.py:5"))
+
+
+def test_an_origin_is_known_by_a_hundred_landmarks(admin):
+    names = [f"n{n}" for n in range(100)]
+    identify(admin, "/a")
+    admin.ingest_add(origin=ORIGIN, parts=parts(*names))
+    assert identify(admin, "/b", names, name="other") == ("n", "content")
+
+
+def test_a_nul_in_the_file_of_a_part_is_placed_within_that_name(admin):
+    with pytest.raises(UsageError, match=r"the part 'p': text holds a NUL .* at character 2$"):
+        admin.ingest_add(**stating(link(USES), file="a\0"))

@@ -270,3 +270,23 @@ def test_a_bug_for_a_pattern_with_no_fixed_part_is_found_by_the_files_that_it_ma
 def test_a_service_that_is_known_only_by_its_own_code_is_in_the_only_repository(admin):
     state(admin, link("service:a LOCATED_IN code:service:a:src"), rule("p", "repo:shop"))
     assert found(admin, service="a") == ["p"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "field"),
+    [
+        ({"query": "a\0"}, "query"),
+        ({"scope": {"repo": "a\0"}}, "scope: 'repo'"),
+        ({"scope": {"a\0": "shop"}}, r"scope: 'a\x00'"),
+        ({"source_ref": ("first", "a\0")}, "source_ref"),
+    ],
+)
+def test_a_nul_in_a_filter_is_placed_within_its_own_text(admin, asked, field):
+    with pytest.raises(UsageError) as refusal:
+        admin.read(view="timeline", **asked)
+    assert refusal.value.message == f"{field}: text holds a NUL (U+0000) at character 2"
+
+
+def test_a_recorded_windows_path_loses_its_doubled_separators(admin):
+    admin.record("rule", "Use cents", scope={"path": "src\\\\pay\\a.py"})
+    assert [item.path for item in admin.context(paths="src/pay/a.py").items] == ["src/pay/a.py"]
