@@ -5,6 +5,7 @@ import io
 import pytest
 
 import claimgraph
+from claimgraph import NotPermittedError, UsageError
 from claimgraph_kernel.usecases.administration import pruning
 from tests.payloads import Clock, link, retract, write
 
@@ -78,3 +79,15 @@ def test_an_erasure_reaches_what_a_pruned_plan_keeps(pot, dead):
     assert b"not now" not in exported(pot)
     assert pot.prune().plans == 0
     assert pot.audit_verify().ok
+
+
+def test_a_pot_that_is_archived_between_two_pages_is_pruned_no_further(connection, admin):
+    under_way = admin.runner.write(pruning.start, pruning.Prune())
+    connection.archive_pot(admin.id)
+    with pytest.raises(UsageError, match="archived"):
+        admin.runner.write(pruning.advance, under_way)
+
+
+def test_a_reviewer_is_turned_away_before_the_arguments_are_read(reviewer):
+    with pytest.raises(NotPermittedError):
+        reviewer.prune(older_than="soon")

@@ -86,3 +86,13 @@ def test_a_lost_row_of_an_entry_belongs_to_that_entry(admin):
         by_hand(admin, index={lost: False})
         assert problems(admin) == [("index_missing", 2)]
         by_hand(admin, index={lost: True})
+
+
+def test_an_entry_that_is_lost_from_the_list_of_any_subgraph_is_named(admin):
+    state(admin, upsert("team:t"))
+    rows = [row for row in stored(admin, "index") if row.startswith("COMMITS")]
+    assert len(rows) == 2
+    for lost in rows:
+        by_hand(admin, index={lost: False})
+        assert problems(admin) == [("index_missing", 1)]
+        by_hand(admin, index={lost: True})

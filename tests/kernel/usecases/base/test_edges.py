@@ -160,3 +160,11 @@ def test_a_changed_claim_is_compared_with_what_the_latest_base_said(admin):
     write(admin, retract(NEEDS))
     [effect] = admin.base_diff().effects
     assert (effect.action, effect.before.description) == ("end", "second")
+
+
+def test_a_claim_of_an_export_that_starts_at_the_instant_of_the_load_is_in_the_base(
+    admin, source, clock
+):
+    state(source, link(NEEDS, valid_from=TOMORROW))
+    clock.move(days=1)
+    assert load(admin, source).relation_count == 1

@@ -1,5 +1,7 @@
 """Pins as values: listing them, filing what has changed, and each verdict."""
 
+import re
+
 import pytest
 from attrs import evolve
 
@@ -324,3 +326,19 @@ def test_a_finding_names_each_stale_reference_of_its_fact_once(admin):
     [finding] = with_stale_citations(admin.quality("stale-facts"), found).findings
     assert finding.summary.endswith(": a.py:1-2 is changed, b.py is changed")
     assert finding.claim_keys == keys
+
+
+def test_a_correction_of_a_claim_that_is_to_come_does_not_bring_it_forward(admin):
+    [key] = cite(admin, link(NEEDS, description="Old", valid_from=FAR))
+    assert admin.recheck(key, "correct", text="New", approved_by="ana").status == "committed"
+    [account] = admin.why(key).claims
+    assert (account.claim.description, account.live) == ("New", False)
+
+
+def test_an_update_names_its_commit_and_files_an_item_with_an_id_like_any_other(admin):
+    [key] = cite(admin, link(NEEDS))
+    [item_id] = admin.update_citations(stale=stale(admin)).filed
+    assert re.fullmatch("graph-inbox:[0-9a-f]{12}", item_id)
+    moved = Repin(key, REF, evolve(PIN, at=Location("a.py", 5, 6)))
+    done = admin.update_citations(moved=[moved])
+    assert done.mutation_id == admin.audit_log().events[0].mutation_id is not None

@@ -100,3 +100,8 @@ def test_a_denial_says_why_an_owner_is_needed(writer, ids):
     assert fields(denial, "field message") == ("parentId", needed.format("the root"))
     [denial] = run(writer, ids, *relate("a", "OWNED_BY", "y")).errors
     assert denial.message.startswith(needed.format("service:a") + ", since it ")
+
+
+@pytest.mark.parametrize(("body", "field"), [([], None), ({"command": 7}, "command")])
+def test_a_fault_of_the_body_itself_names_its_field_or_none(admin, body, field):
+    assert [issue.field for issue in admin.command(body).errors] == [field]

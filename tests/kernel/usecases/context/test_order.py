@@ -316,3 +316,19 @@ def test_an_item_that_a_query_finds_shows_no_tie_to_another_place(shop):
         state(shop, link(f"bug_pattern:b REPRODUCES {place}", **told))
     [bug] = shop.context("zebra", scope={"repo": "shop"}).items
     assert (bug.place, len(bug.claim_keys)) == ("service:till", 1)
+
+
+def test_what_consumes_where_the_service_publishes_is_a_dependent(shop):
+    state(
+        shop,
+        link("service:till PUBLISHES datastore:paid"),
+        link("service:app CONSUMES datastore:paid"),
+    )
+    assert names(shop.context(paths=FILE), "dependent") == ["app"]
+
+
+def test_a_rule_for_one_environment_is_not_given_for_another(admin):
+    extra = {"code_scope": {"environment": "prod"}}
+    state(admin, link("policy:p POLICY_APPLIES_TO repo:shop", extra=extra))
+    for environment, given in ("prod", ["p"]), ("staging", []):
+        assert names(admin.context(scope={"repo": "shop", "environment": environment})) == given

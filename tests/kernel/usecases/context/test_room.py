@@ -219,8 +219,7 @@ def test_the_pots_own_repository_is_not_another_that_a_service_might_be_of(admin
 
 
 def test_the_hard_rules_that_a_question_is_not_about_come_the_newest_first(admin):
-    state(admin, decision("d", summary="Keep money in cents"))
-    for name in "abc":
-        state(admin, rule(name, strength="hard"))
-    state(admin, rule("a", "repo:demo", strength="hard"))
-    assert names(admin.context("money in cents", scope=SHOP)) == ["d", "a", "c", "b"]
+    state(admin, decision("cents", summary="Keep money in cents"))
+    for name, place in zip("abcd", ["repo:shop", "repo:demo"] * 2, strict=True):
+        state(admin, rule(name, place, "hard"))
+    assert names(admin.context("money in cents", scope=SHOP)) == ["cents", "d", "c", "b", "a"]

@@ -2,6 +2,7 @@
 
 import io
 import json
+from unicodedata import normalize
 
 import pytest
 
@@ -285,3 +286,24 @@ def test_what_a_pot_remembers_of_an_erased_phrase_is_too_short_to_name_its_first
 
 def test_the_request_to_erase_a_text_does_not_show_it():
     assert "sesame" not in repr(Erase(text="sesame"))
+
+
+def test_a_text_that_lacks_one_end_of_the_secret_stays(admin):
+    state(admin, upsert("team:t", summary="esame sesame sesam"))
+    admin.erase(text="sesame", confirm=True)
+    assert admin.why("team:t").entity.summary == "esame [erased] sesam"
+
+
+def test_a_text_in_facts_and_plans_alone_is_said_to_be_kept_nowhere(admin):
+    state(admin, upsert("team:t", summary="sesame"))
+    admin.propose(upsert("team:u", summary="sesame"))
+    admin.abandon(admin.propose(upsert("team:v")).plan_id, "sesame")
+    preview = admin.erase(text="sesame")
+    assert (len(preview.plan_ids), preview.kept_in) == (2, ())
+
+
+def test_an_erased_statement_does_not_come_back_with_its_accents_spelt_apart(admin):
+    state(admin, upsert("team:t", summary="Zoë Brontë-Müller"))
+    admin.erase("team:t", confirm=True)
+    install(admin, node("team:u", summary=normalize("NFD", "ask Zoë Brontë-Müller")))
+    assert admin.why("team:u").entity.summary == "ask [erased]"

@@ -126,3 +126,8 @@ def test_an_example_shows_one_pair_and_a_template_describes_an_entity_once(admin
     assert [one["predicate"] for one in examples] == ["RELATED_TO"]
     _, again = admin.mutation_template("decision").template["operations"]
     assert again["subject"]["properties"] == {"lifecycle_state": "accepted"}
+
+
+def test_a_task_may_name_a_relation_that_a_view_shows(admin):
+    [first, *_] = admin.catalog(task="reproduces").task_ranking
+    assert (first.view, first.matched_terms) == ("debugging.prior_occurrences", ("reproduces",))

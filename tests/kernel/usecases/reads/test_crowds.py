@@ -139,3 +139,28 @@ def test_an_old_source_is_found_without_reading_the_newer_claims():
         assert [item.source_refs for item in found.items] == [("first",)]
         costs.append(rows)
     assert costs[0] == costs[1]
+
+
+def test_a_rule_costs_a_context_no_more_for_having_more_sources():
+    costs = []
+    for size in (150, 300):
+        pot, spy = watched()
+        rule = "policy:p POLICY_APPLIES_TO repo:shop"
+        write(pot, *(link(rule, evidence=f"run:{n}") for n in range(size)))
+        found, rows = rows_read(spy, partial(pot.context, scope={"repo": "shop"}))
+        assert [item.entity_key for item in found.items] == ["policy:p"]
+        costs.append(rows)
+    assert costs[0] == costs[1]
+
+
+def test_a_filter_finds_the_weakest_source_of_an_item_that_the_query_leads_to(admin):
+    bug = {"key": "bug_pattern:b", "summary": "deadlock"}
+    write(admin, link("- REPRODUCES service:a", subject=bug, valid_from=MAR, confidence=0.1))
+    older = (
+        link("bug_pattern:b REPRODUCES service:a", evidence=f"run:{n}", valid_from=JAN)
+        for n in range(30)
+    )
+    write(admin, *older, *(link(f"bug_pattern:n{n} REPRODUCES service:a") for n in range(60)))
+    asked = {"scope": {"service": "a"}, "query": "deadlock", "since": MAR}
+    [item] = admin.read(view="prior_occurrences", **asked).items
+    assert item.entity_key == "bug_pattern:b"

@@ -162,3 +162,15 @@ def test_a_claim_that_was_retracted_before_it_began_is_no_sibling(admin, writer)
     assert len(admin.unconfirmed().items[0].siblings) == 1
     write(admin, retract("service:a USES datastore:planned"))
     assert admin.unconfirmed().items[0].siblings == ()
+
+
+def test_two_thousand_generic_claims_are_still_grouped_by_their_names(admin):
+    def likes(n):
+        return link(
+            "team:a RELATED_TO team:b", evidence=[f"{n}"], extra={"original_edge_type": "likes"}
+        )
+
+    assert admin.mutate(list(map(likes, range(2000)))).ok
+    assert groups(admin, "team:a") == [("out", "likes", 2000, 10)]
+    state(admin, likes(2000))
+    assert groups(admin, "team:a") == [("out", "related to", 2001, 10)]

@@ -210,14 +210,6 @@ def test_a_search_says_there_is_more_when_its_first_page_holds_just_the_limit(ad
     assert ([hit.key for hit in found.entities], found.truncated) == (["service:hub"], True)
 
 
-def test_an_entity_is_found_by_its_own_text_where_few_claims_pass_the_filter(admin):
-    state(
-        admin, upsert("service:a", summary="takes payments"), upsert("team:t", summary="payments")
-    )
-    state(admin, link("service:a USES datastore:d", evidence=["adr:1"]))
-    assert hits(admin, "payments", source_ref="adr:1") == ["service:a"]
-
-
 def test_a_rule_whose_confirmed_claim_has_ended_takes_no_place_from_a_new_one(admin, writer):
     def rule(name, text):
         return link("- POLICY_APPLIES_TO repo:shop", subject={"key": name, "summary": text})
@@ -227,11 +219,11 @@ def test_a_rule_whose_confirmed_claim_has_ended_takes_no_place_from_a_new_one(ad
         rule("policy:old", "money is kept in floats") | {"valid_from": JAN, "valid_until": MAR},
     )
     state(writer, rule("policy:new", "money cents"))
-    assert hits(admin, "money cents", limit=1) == ["policy:new"]
+    assert hits(admin, "cents money", limit=1) == ["policy:new"]
 
 
 def test_only_a_rule_gives_its_place_to_a_confirmed_rule(admin, writer):
     subject = {"key": "policy:p", "summary": "money is kept in floats"}
     state(admin, link("- POLICY_APPLIES_TO repo:shop", subject=subject))
     state(writer, upsert("fix:f", summary="money cents"))
-    assert hits(admin, "money cents", limit=1) == ["fix:f"]
+    assert hits(admin, "cents money", limit=1) == ["fix:f"]

@@ -173,3 +173,18 @@ def test_a_pot_with_no_vector_yet_can_be_switched_off(admin):
     admin.embed(embedder="angles")
     admin.embed(off=True)
     assert admin.status().graph_service.match_mode == "lexical"
+
+
+def test_a_text_that_is_redacted_while_it_is_embedded_gets_the_vector_of_what_is_left(admin, model):
+    admin.embed(embedder="angles")
+    plain, embed = claimgraph.Pot(admin.runner.store, admin.id), model.embed
+    state(plain, upsert("fix:f", summary="hunter2 is like90"))
+
+    def erase_meanwhile(texts):
+        model.embed = embed
+        plain.erase(text="hunter2", confirm=True)
+        return embed(texts)
+
+    model.embed = erase_meanwhile
+    assert list(hits(admin)) == ["f"]
+    assert model.seen[-3:] == ["hunter2 is like90", "[erased] is like90", "query"]

@@ -134,3 +134,15 @@ def test_a_summary_that_says_more_than_a_records_name_describes_it(pot, signatur
     key = "bug_pattern:timeout" if signature else "bug_pattern:till-hangs"
     described = pot.neighborhood(key).entity.properties.get("description")
     assert described == ("Till hangs" if signature else None)
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields", "message"),
+    [
+        ("verification", {"target_ref": "f", "outcome": "odd"}, "worked, partial, didnt_work"),
+        ("rule", {"strength": "odd"}, "soft, strong, hard"),
+    ],
+)
+def test_a_field_with_choices_takes_no_other_word(admin, kind, fields, message):
+    with pytest.raises(UsageError, match=f"{message}$"):
+        admin.record(kind, "s", **fields)

@@ -362,3 +362,10 @@ def test_a_subgraph_counts_each_of_its_errors_and_warnings_once(admin):
     report = admin.quality("low-confidence", subgraph="infra_topology")
     assert [finding.severity for finding in report.findings] == ["error", "warning", "warning"]
     assert report.metrics.total_findings == 3
+
+
+def test_a_dismissed_finding_is_not_counted_in_the_whole_pot(admin):
+    state(admin, *(link(f"service:a USES datastore:d{n}", confidence=0.1) for n in range(3)))
+    admin.dismiss(admin.quality("low-confidence").findings[0].finding_id, "it is known")
+    totals = admin.quality().metrics.quality_reports["low-confidence"]
+    assert fields(totals, "finding_count dismissed_count") == (2, 1)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from claimgraph import UsageError
+from claimgraph import NotPermittedError, UsageError
 from tests.kernel.quality.histories import current, exported
 from tests.payloads import JAN, JUN, MAR, link, live, properties, retract, write
 
@@ -207,3 +207,18 @@ def test_only_an_activity_takes_the_verb_of_its_claims(pot):
     load(pot, row("activity:a TOUCHED service:a", **told), row("activity:b TOUCHED service:a"))
     assert properties(pot, "activity:a")["verb_class"] == "deploy"
     assert properties(pot, "activity:b") == properties(pot, "service:a") == {}
+
+
+def test_an_archived_pot_takes_none_of_the_rows(connection, admin):
+    connection.archive_pot(admin.id)
+    with pytest.raises(UsageError, match="archived"):
+        load(admin, row("service:a USES datastore:d"))
+    assert admin.status().pot.journal_entries == 0
+
+
+def test_a_reviewer_is_refused_for_their_role_and_not_for_what_the_pot_holds(admin, reviewer):
+    write(admin, link("service:a USES datastore:d"))
+    with pytest.raises(NotPermittedError, match="import into a pot"):
+        load(reviewer, row("service:b USES datastore:d"))
+    with pytest.raises(NotPermittedError, match="import into a pot"):
+        reviewer.import_from(io.BytesIO(exported(admin)))
