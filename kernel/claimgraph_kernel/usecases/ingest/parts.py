@@ -57,8 +57,8 @@ class Stated:
             if cited.pin and (flaw := pin_fault(cited.pin)):
                 raise UsageError(f"the pin of {cited.ref[:200]!r}: {flaw}")
         for part in self.parts:
-            fault = text_fault(part.name) or text_fault(part.file or "")
-            if fault := fault or (not part.name and "it is empty"):
+            unstorable = text_fault(part.name) or text_fault(part.file or "")
+            if fault := unstorable or (not part.name and "it is empty"):
                 raise UsageError(f"the name or file of the part {part.name[:80]!a}: {fault}")
         if len({part.name for part in self.parts}) < len(self.parts):
             raise UsageError("parts: two have one name")
