@@ -6,7 +6,7 @@ import claimgraph
 from claimgraph import Principal, Role
 from claimgraph_kernel.values.citations import Cited, Location, Pin
 from claimgraph_kernel.values.codec import unstructure
-from tests.kernel.spy import Spy
+from tests.kernel.spy import Spy, watched
 from tests.payloads import event, link, patch, state, upsert
 
 SIZES = 70, 140
@@ -92,3 +92,62 @@ def test_a_page_costs_the_same_in_a_pot_of_twice_the_size(pots, use_case, asked)
         getattr(claimgraph.Pot(spy, "default"), use_case)(limit=3, **given)
         costs.append((spy.rows, spy.trips))
     assert costs[0] == costs[1]
+
+
+def costs_beside(crowd, fill, read, sizes=(150, 300)):
+    """The rows that a read takes, once more and more of a crowd has followed what it is about."""
+    costs = []
+    for size in sizes:
+        pot, spy = watched()
+        state(pot, *fill)
+        state(pot, *map(crowd, range(size)))
+        spy.rows = 0
+        read(pot)
+        costs.append(spy.rows)
+    return costs
+
+
+def using(n, **more):
+    return link(f"service:s{n} USES datastore:d{n}", **more)
+
+
+OWNED = link("service:a OWNED_BY team:t", description="ledger", environment="prod")
+
+
+@pytest.mark.parametrize(
+    ("asked", "key"),
+    [
+        ({"type": "Team"}, "team:t"),
+        ({"predicate": "OWNED_BY"}, "service:a"),
+        ({"environment": "prod"}, "service:a"),
+    ],
+    ids=str,
+)
+def test_a_search_reads_no_more_for_the_matches_that_its_filter_drops(asked, key):
+    def search(pot):
+        assert pot.search_entities("ledger", **asked).entities[0].key == key
+
+    passing = [using(f"p{n}", environment="prod") for n in range(110)]
+    few, many = costs_beside(lambda n: using(n, description="ledger"), [OWNED, *passing], search)
+    assert few == many
+
+
+def test_a_nearly_full_neighborhood_reads_little_of_its_next_level():
+    def around(pot):
+        assert pot.neighborhood("service:a", limit=40).truncated
+
+    def behind(n):
+        return link(f"service:n0 USES datastore:d{n}")
+
+    near = [link(f"service:a DEPENDS_ON service:n{n}") for n in range(39)]
+    few, many = costs_beside(behind, near, around, sizes=(60, 200))
+    assert few == many
+
+
+def test_a_check_of_an_ontology_stops_soon_after_its_fiftieth_violation():
+    def check(pot):
+        change = pot.check_ontology({"entity_types": {"Team": {"required_properties": ["size"]}}})
+        assert (len(change.violations), change.truncated) == (50, True)
+
+    few, many = costs_beside(lambda n: upsert(f"team:t{n}"), [OWNED], check, sizes=(600, 1200))
+    assert few == many

@@ -331,3 +331,21 @@ def test_each_other_family_stays_fresh_for_its_own_time(admin, triple, view, day
     last = datetime.fromisoformat(JAN) + timedelta(days=days)
     for at, is_stale in (last, False), (last + timedelta(seconds=1), True):
         assert ("stale_facts" in issues(admin.read(view=view, scope=TILL, as_of=at))) == is_stale
+
+
+def test_a_bugs_score_counts_a_late_source_beside_its_fix(admin):
+    def corroboration(limit):
+        asked = {"scope": {"service": "a"}, "detail": "full", "limit": limit}
+        return admin.read(view="prior_occurrences", **asked).items[0].breakdown["corroboration"]
+
+    bug = "bug_pattern:b REPRODUCES service:a"
+    state(admin, link(bug, evidence=["old"], valid_from="2020-01-01"))
+    state(
+        admin,
+        *(
+            link(f"bug_pattern:n{n} REPRODUCES service:a", valid_from="2021-01-01")
+            for n in range(9)
+        ),
+    )
+    state(admin, link(bug, evidence=["new"]), link("fix:f RESOLVED bug_pattern:b"))
+    assert corroboration(1) == corroboration(50) == 0.6667

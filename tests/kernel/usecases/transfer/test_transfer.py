@@ -254,3 +254,10 @@ def test_a_fact_with_a_standing_that_does_not_exist_is_refused(pot, other):
     claim["text"] = claim["text"].replace('"standing":"confirmed"', '"standing":"sworn"')
     with pytest.raises(UsageError, match="is not a fact; nothing was imported"):
         load(other, resealed(lines))
+
+
+def test_an_export_tells_its_progress_after_each_page_of_records(admin):
+    write(admin, *(link(f"service:a USES datastore:d{n}") for n in range(250)))
+    seen = []
+    admin.export(io.BytesIO(), progress=lambda done, total: seen.append(done))
+    assert seen[:3] == [0, 200, 400]
