@@ -30,7 +30,11 @@ TIMELINE = {"subgraph": "recent_changes", "view": "timeline"}
             (name, {"subgraph": "odd"}, "unknown subgraph ")
             for name in ("history", "quality", "inbox_list", "catalog", "describe")
         ),
-        *((name, {"status": "odd"}, "unknown status ") for name in ("plans", "inbox_list")),
+        *(
+            (name, {"status": "odd"}, "unknown status ")
+            for name in ("plans", "inbox_list", "history")
+        ),
+        ("history", {"status": ["\0"]}, "status: "),
         *((name, {"limit": 0}, "limit: ") for name in ("changes", "base_diff")),
         *(("changes", {name: -1}, f"{name}: ") for name in ("after", "skip")),
         *(

@@ -12,6 +12,7 @@ from tests.payloads import event, link, patch, state, upsert
 SIZES = 70, 140
 PINS = [Cited("a.py", Pin(repo="repo:r", at=Location("a.py"), digest="d", size=1, anchor=1))]
 TILL, HUB = {"service": "till"}, {"anchor_entity_key": "datastore:hub"}
+UNQUALIFIED = {"include_unqualified_environment": "true"}
 
 
 def filled(store, size):
@@ -79,6 +80,7 @@ READS = [
     ("read", {"view": "prior_occurrences", "scope": TILL}),
     ("read", {"view": "service_neighborhood", "scope": TILL}),
     ("read", {"view": "service_neighborhood", "scope": HUB, "dedupe": "none"}),
+    ("read", {"view": "service_neighborhood", "scope": HUB | UNQUALIFIED, "environment": "prod"}),
     ("context", {"scope": TILL}),
 ]
 

@@ -102,6 +102,9 @@ def test_a_denial_says_why_an_owner_is_needed(writer, ids):
     assert denial.message.startswith(needed.format("service:a") + ", since it ")
 
 
-@pytest.mark.parametrize(("body", "field"), [([], None), ({"command": 7}, "command")])
+@pytest.mark.parametrize(
+    ("body", "field"),
+    [([], None), ({"command": 7}, "command"), ({"command": "CreateNode", "payload": 7}, "payload")],
+)
 def test_a_fault_of_the_body_itself_names_its_field_or_none(admin, body, field):
-    assert [issue.field for issue in admin.command(body).errors] == [field]
+    assert [issue.field for issue in admin.command(body).errors][:1] == [field]

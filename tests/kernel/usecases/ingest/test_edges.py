@@ -307,3 +307,11 @@ def test_an_origin_is_known_by_a_hundred_landmarks(admin):
 def test_a_nul_in_the_file_of_a_part_is_placed_within_that_name(admin):
     with pytest.raises(UsageError, match=r"the part 'p': text holds a NUL .* at character 2$"):
         admin.ingest_add(**stating(link(USES), file="a\0"))
+
+
+def test_an_owner_comes_back_with_new_words_once_the_one_that_displaced_it_is_gone(admin):
+    admin.ingest_add(**stating(link("service:a OWNED_BY team:t")))
+    write(admin, link("service:a OWNED_BY team:u"))
+    write(admin, retract("service:a OWNED_BY team:u"))
+    again = link("service:a OWNED_BY -", object={"key": "team:t", "summary": "Tills"})
+    assert admin.ingest_add(**stating(again)).remarks == ()

@@ -159,3 +159,9 @@ def test_a_filter_by_a_closed_status_reads_no_plan_that_has_only_expired(admin, 
     before = cost()
     clock.move(hours=2)
     assert cost() == before
+
+
+def test_the_entities_of_a_large_commit_do_not_use_up_a_history(admin):
+    for n in range(3):
+        state(admin, *(upsert(f"service:s{n}-{m}") for m in range(30)))
+    assert kinds(admin, subgraph="infra_topology", limit=5) == ["plan"] * 3

@@ -227,3 +227,9 @@ def test_only_a_rule_gives_its_place_to_a_confirmed_rule(admin, writer):
     state(admin, link("- POLICY_APPLIES_TO repo:shop", subject=subject))
     state(writer, upsert("fix:f", summary="money cents"))
     assert hits(admin, "cents money", limit=1) == ["fix:f"]
+
+
+def test_the_words_of_a_claim_that_a_filter_drops_lead_to_nothing(admin):
+    state(admin, said("service:a USES datastore:d", "ledger"))
+    assert hits(admin, "ledger", truth="agent_claim") == ["service:a", "datastore:d"]
+    assert hits(admin, "ledger", truth="user_decision") == []

@@ -241,7 +241,7 @@ def test_the_oldest_matches_of_a_source_do_not_pass_for_the_latest_events(admin)
     assert first.fact == "latest"
 
 
-def test_a_source_is_enough_of_a_filter_to_be_named_where_a_view_lacks_another(admin):
+def test_a_filter_that_a_view_lacks_is_named_with_those_that_it_takes(admin):
     result = admin.read(view="inspection_slice", source_ref="log", query="till")
     [lacking] = result.unsupported
     assert fields(lacking, "name reason detail") == (

@@ -176,3 +176,15 @@ def test_every_holder_of_the_rarer_of_two_words_leads_those_of_the_other(indexed
         found = found_by(index, "ant bee", len(texts))
         page = answer(found.take(250), index)
     assert sorted(page) == list(range(0, 750, 3))
+
+
+def test_a_title_that_a_word_starts_leads_a_newer_body(first_page):
+    assert first_page(["t_mongodb", "mongodb"], "mongo") == [0, 1]
+
+
+def test_a_caller_may_already_have_more_than_a_page(indexed):
+    with indexed(dict.fromkeys(range(450), "ant")) as index:
+        found, taken, known = found_by(index, "ant", 450), [], set(range(350, 450))
+        while not found.done:
+            taken += answer(found.take(100, known), index)
+    assert taken == list(range(350))[::-1]

@@ -188,3 +188,10 @@ def test_a_text_that_is_redacted_while_it_is_embedded_gets_the_vector_of_what_is
     model.embed = erase_meanwhile
     assert list(hits(admin)) == ["f"]
     assert model.seen[-3:] == ["hunter2 is like90", "[erased] is like90", "query"]
+
+
+def test_a_text_whose_vector_is_still_to_be_made_is_found_by_its_words(admin, model):
+    admin.embed(embedder="angles")
+    state(claimgraph.Pot(admin.runner.store, admin.id), upsert("fix:f", summary="a zebra crossing"))
+    result = admin.search_entities("zebra")
+    assert (result.mode, [hit.key for hit in result.entities]) == ("meaning", ["fix:f"])

@@ -222,3 +222,9 @@ def test_a_reviewer_is_refused_for_their_role_and_not_for_what_the_pot_holds(adm
         load(reviewer, row("service:b USES datastore:d"))
     with pytest.raises(NotPermittedError, match="import into a pot"):
         reviewer.import_from(io.BytesIO(exported(admin)))
+
+
+def test_five_hundred_rows_are_one_commit(admin):
+    load(admin, *(row(f"service:a USES datastore:d{n}") for n in range(501)))
+    commits = admin.history().entries
+    assert [len(entry.payload.accepted_operations) for entry in commits] == [1, 500]
