@@ -83,8 +83,8 @@ def parse(text: str) -> Document:
 def _value(field: re.Match[str]) -> Any:
     """Each field is read alone, since editors write some that are not YAML, as `globs: *.ts`."""
     try:
-        return read_yaml(BytesIO(f"field:{field[2]}".encode()))[0].value["field"]
-    except (YamlError, TypeError):
+        return read_yaml(BytesIO(f"field: {field[2]}".encode()))[0].value["field"]
+    except YamlError:
         lines = [
             _MARKER.sub("", line, count=1) if line.lstrip()[:2] == "- " else line
             for line in field[2].strip().split("\n")

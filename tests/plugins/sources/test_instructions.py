@@ -93,6 +93,8 @@ CURSOR, COPILOT = ".cursor/rules/a.mdc", ".github/instructions/x/a.instructions.
         (CURSOR, "globs: [**/*.ts, a/*]", ["**/*.ts", "/a/*"]),
         (CURSOR, "globs:\n  - **/*.ts\n  - ./a/*\nalwaysApply: false", ["**/*.ts", "/a/*"]),
         (CURSOR, "globs: *.ts\nalwaysApply: true", [""]),
+        (CURSOR, "description:Note: for tests\nglobs:*.ts", ["**/*.ts"]),
+        (CURSOR, "globs:*.ts\nalwaysApply:true", [""]),
         (CURSOR, "description:\nglobs:\nalwaysApply: false", []),
         (f"web/{CURSOR}", "globs: *.ts, !*.d.ts, ../x", ["/web/**/*.ts"]),
         (COPILOT, "applyTo: '**/*.py,*.md'", ["**/*.py", "/*.md"]),
