@@ -102,7 +102,7 @@ def _table(value: Any, *names: str) -> Mapping[str, Any]:
 def _toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:  # an endless number gives a plain one
         line = re.search(r"at line (\d+)", str(error))
         cause = str(error).partition(" (at ")[0]
         raise ManifestError(f"this is not valid TOML: {cause}", line and int(line[1])) from None

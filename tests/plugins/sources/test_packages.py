@@ -181,6 +181,8 @@ def test_a_new_version_is_reviewed_and_is_the_same_claim(pot, ingest):
         ("package.json", "[" * 100_000, "package.json: it is nested too deeply"),
         ("package.json", '{"dependencies": 5}', "package.json: dependencies: this must be a table"),
         ("Cargo.toml", "a = 1\nb =\n", "Cargo.toml, line 2: this is not valid TOML"),
+        ("Cargo.toml", f"a = {'9' * 5000}", "Cargo.toml: this is not valid TOML"),
+        ("package.json", "9" * 5000, "package.json: this is not valid JSON"),
         ("pyproject.toml", "[project]\ndependencies = 'a'", "pyproject.toml, line 2: project."),
         ("requirements.txt", "a\nb zq81x", "requirements.txt, line 2: this is not a requirement"),
         ("go.mod", "module a\nrequire (\n", "go.mod: a block of 'require' is not closed"),
