@@ -5,10 +5,11 @@ import random
 import sqlite3
 import subprocess
 from contextlib import closing
+from functools import partial
 
 import claimgraph
 from tests.benchmarks import jobs
-from tests.benchmarks.timing import median_ms, seconds, show
+from tests.benchmarks.timing import medians_in_turns, seconds, show
 from tests.payloads import Clock, link, upsert
 
 FACT = "service:a DEPENDS_ON service:b"
@@ -95,7 +96,7 @@ def many_sources(path, scale):
             runs = (link(FACT, evidence=f"run:{n}", description="billing") for n in range(size))
             jobs.load(pot, runs, chunk_size=1000)
         for name, read in reads.items():
-            few, many = (median_ms(lambda pot=pot, read=read: read(pot)) for pot in pots)
+            few, many = medians_in_turns([partial(read, pot) for pot in pots])
             yield f"One relation with {500 // scale:,} sources: {name}, ms", few
             yield f"With {5000 // scale:,}, ms", many
 

@@ -7,6 +7,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+_TURN = 10
+
 
 def seconds(action):
     started = time.perf_counter()
@@ -18,6 +20,19 @@ def median_ms(action, runs=21):
     """After one run that is not counted."""
     action()
     return statistics.median(seconds(action) for _ in range(runs)) * 1000
+
+
+def ms_in_turns(actions, runs):
+    """The times of each action. They take turns, so that the machine's drift slows all alike."""
+    taken = [[] for _ in actions]
+    for done in range(0, runs, _TURN):
+        for action, own in zip(actions, taken, strict=True):
+            own += (seconds(action) * 1000 for _ in range(min(_TURN, runs - done)))
+    return taken
+
+
+def medians_in_turns(actions, runs=101):
+    return list(map(statistics.median, ms_in_turns(actions, runs)))
 
 
 def show(title, header, rows):
