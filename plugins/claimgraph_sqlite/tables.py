@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 from itertools import compress
+from typing import Any
 
 import orjson
 
@@ -12,11 +13,15 @@ from claimgraph_sqlite.packing import packed, unpacked
 from claimgraph_sqlite.texts import Texts
 
 _LISTED = "(SELECT value FROM json_each(?))"
+_RANGES = {
+    table: f"FROM {name} WHERE pot = ? AND key >= ? AND key < ?"
+    for table, name in (("index", "entries"), ("records", "records"))
+}
 # Given a bare parameter as its limit, a recent SQLite compiles a statement again for each use.
 _SCANS = {
-    (table, descending): f"SELECT key FROM {name} WHERE pot = ? AND key >= ? AND key < ?"
+    (table, descending): f"SELECT key {rows}"
     f" ORDER BY key {'DESC' if descending else 'ASC'} LIMIT CAST(? AS INTEGER)"
-    for table, name in (("index", "entries"), ("records", "records"))
+    for table, rows in _RANGES.items()
     for descending in (False, True)
 }
 _SCANS_OF_MANY = {
@@ -50,24 +55,24 @@ class Tables:
     def scan(self, ranges: Sequence[Range]) -> list[list[str]]:
         stops = {span.start: span.stop for span in ranges}
         if len(stops) < max(len(ranges), _FEW) or len({span[2:] for span in ranges}) > 1:
-            return [[key for (key,) in self._execute(*self._select(span))] for span in ranges]
+            return [_keys(self._over("json_group_array(key)", s), s.descending) for s in ranges]
         _, _, limit, descending, table = ranges[0]
         values = self._pot, -1 if limit is None else limit, as_json(stops)
         rows = self._execute(_SCANS_OF_MANY[table, descending], values)
-        return [
-            [] if keys == "[]" else sorted(orjson.loads(keys), reverse=descending)
-            for (keys,) in rows
-        ]
+        return [_keys(keys, descending) for (keys,) in rows]
 
     def count(self, ranges: Sequence[Range]) -> list[int]:
-        return [
-            self._execute(f"SELECT count(*) FROM ({sql})", values).fetchone()[0]
-            for sql, values in map(self._select, ranges)
-        ]
+        return [self._over("count(*)", span) for span in ranges]
 
-    def _select(self, span: Range) -> tuple[str, tuple[object, ...]]:
+    def _over(self, aggregate: str, span: Range) -> Any:
+        """An aggregate of a range's keys. That is quicker than to fetch a row for each."""
         start, stop, limit, descending, table = span
-        return _SCANS[table, descending], (self._pot, start, stop, -1 if limit is None else limit)
+        if limit is None:
+            rows = self._execute(f"SELECT {aggregate} {_RANGES[table]}", (self._pot, start, stop))
+        else:
+            sql = f"SELECT {aggregate} FROM ({_SCANS[table, descending]})"
+            rows = self._execute(sql, (self._pot, start, stop, limit))
+        return rows.fetchall()[0][0]
 
     def search(self, matches: Sequence[Match]) -> list[list[int]]:
         return self.texts.search(matches)
@@ -110,3 +115,7 @@ class Tables:
     def _become(self, pot: int) -> None:
         """Take a pot's number. One that was never written has 0, under which nothing is stored."""
         self._pot, self.texts = pot, Texts(self._connection, pot)
+
+
+def _keys(array: str, descending: bool) -> list[str]:
+    return [] if array == "[]" else sorted(orjson.loads(array), reverse=descending)

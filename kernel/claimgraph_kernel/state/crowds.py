@@ -65,7 +65,7 @@ def _of_many(
     if starting_later or not index.is_present:  # the store cannot count these
         [best] = yield from index.scan([needs.under(endless)])
         return (entries := live([*ending, *best], at)), len(entries)
-    [count] = yield from needs.count([needs.under(endless)])
+    count = yield from index.count(needs.under(endless))
     return [*(entries := live(ending, at)), *best], len(entries) + count
 
 

@@ -77,6 +77,7 @@ class FactIndex:
         self._horizon = horizon
         self._facts: dict[int, Fact] = {}
         self._retired: dict[str, list[str]] = {}
+        self._counts: dict[Range, int] = {}
         self.totals: dict[str, int] = {}
         """The live claims of each relation that was counted and not read whole, by its prefix."""
 
@@ -137,6 +138,12 @@ class FactIndex:
             entries += retired[bisect_left(retired, span.start) : bisect_left(retired, span.stop)]
             entries[:] = sorted(entries, reverse=span.descending)[: span.limit]
         return found
+
+    def count(self, span: Range) -> Fetching[int]:
+        """How many entries a range has now. To count takes time, so each is counted once."""
+        if span not in self._counts:
+            [self._counts[span]] = yield from needs.count([span])
+        return self._counts[span]
 
     def _restore(self, anchors: set[str], horizon: int) -> Fetching[None]:
         """Rebuild the entries of the facts that were current at `horizon` and are replaced now."""
